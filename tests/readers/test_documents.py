@@ -4,6 +4,11 @@ from datetime import UTC, datetime
 import docx
 import pypdf
 import pytest
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
 from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 
@@ -123,7 +128,25 @@ def test_word_keeps_tables_in_place(read):
     assert (found.title, found.author, found.text) == ("Budget", "Ines", "Budget\n\nTea | 12\n\nApproved.")
 
 
-def pdf(text):
+def test_word_gives_notes_and_equations_and_each_text_box_once(read):
+    def run(text, kind="w"):
+        return f"<{kind}:r><{kind}:t>{text}</{kind}:t></{kind}:r>"
+
+    box = f"<w:txbxContent><w:p>{run('Boxed.')}</w:p></w:txbxContent>"
+    choices = f"<mc:AlternateContent><mc:Choice>{box}</mc:Choice><mc:Fallback>{box}</mc:Fallback></mc:AlternateContent>"
+    body = f"{run('So')}<w:del>{run('no')}</w:del><m:oMath>{run(':x=1', 'm')}</m:oMath><w:r>{choices}</w:r>"
+    spaces = f'{nsdecls("w", "m")} xmlns:mc="http://schemas.openxmlformats.org/markup-compatibility/2006"'
+    notes = f"<w:footnotes {spaces}><w:footnote><w:p>{run('Noted.')}</w:p></w:footnote></w:footnotes>"
+    word, saved = docx.Document(), io.BytesIO()
+    word.element.body.insert(0, parse_xml(f"<w:p {spaces}>{body}</w:p>"))
+    part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, notes.encode())
+    word.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
+    word.save(saved)
+    found = read({"a.docx": saved.getvalue()})["a.docx"]
+    assert (found.text, found.author) == ("So:x=1\n\nBoxed.\n\nNoted.", None)
+
+
+def pdf(text, password=None):
     writer, saved, content = pypdf.PdfWriter(), io.BytesIO(), DecodedStreamObject()
     page = writer.add_blank_page(300, 300)
     font = DictionaryObject(
@@ -132,15 +155,29 @@ def pdf(text):
     page[NameObject("/Resources")][NameObject("/Font")] = DictionaryObject({NameObject("/F"): font})
     content.set_data(f"BT /F 12 Tf 20 200 Td ({text}) Tj ET".encode())
     page.replace_contents(content)
-    writer.add_metadata({"/Title": "Minutes"})
+    writer.add_metadata({"/Title": "Minutes", "/Author": "Ray, Ines", "/CreationDate": "D:20260302010000+01'00'"})
+    if password is not None:
+        writer.encrypt(password, "owner", algorithm="RC4-128")
     writer.write(saved)
     return saved.getvalue()
 
 
 def test_a_pdf_is_read_and_a_scan_is_reported(plain, folder):
     report = plain.add(folder({"a.pdf": pdf("The kettle is new."), "scan.pdf": pdf("")}))
-    assert (plain.get("a.pdf").title, plain.get("a.pdf").text) == ("Minutes", "The kettle is new.")
+    found = plain.get("a.pdf")
+    assert (found.title, found.text, found.author) == ("Minutes", "The kettle is new.", "Ray, Ines")
+    assert found.at == datetime(2026, 3, 2, tzinfo=UTC)
     assert "OCR" in report.failed["scan.pdf"]
+
+
+def test_a_pdf_is_refused_only_if_it_needs_a_password_to_open(plain, folder):
+    report = plain.add(folder({"open.pdf": pdf("Tea.", ""), "shut.pdf": pdf("Tea.", "kettle"), "cut.pdf": b"%PDF-"}))
+    assert report.added == ["open.pdf"]
+    assert "password" in report.failed["shut.pdf"] and "whole" in report.failed["cut.pdf"]
+
+
+def test_a_word_broken_over_two_lines_of_a_pdf_keeps_its_hyphen(read):
+    assert read({"a.pdf": pdf("A well-) Tj 0 -14 Td (known kettle")})["a.pdf"].text == "A well-\nknown kettle"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -165,3 +202,46 @@ def test_a_doubtful_date_or_broken_front_matter_costs_no_text(plain, folder):
 def test_front_matter_that_expands_without_bound_is_refused(plain, folder):
     lines = ["a0: &a0 [x]", *(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 12))]
     assert "10,000 values" in plain.add(folder({"a.md": "---\n" + "\n".join(lines) + "\n---\nText."})).failed["a.md"]
+
+
+def test_cells_with_no_end_tags_stay_apart(read):
+    assert read({"a.html": "<table><tr><td>1<td>2<tr> <td>3<td>4</table>"})["a.html"].text == "1 | 2\n3 | 4"
+
+
+@pytest.mark.parametrize("head", ["", '<meta charset="iso-8859-1">'])
+def test_a_western_page_is_read_as_browsers_read_it(read, head):
+    assert read({"a.html": f"{head}<p>It’s café crème".encode("cp1252")})["a.html"].text == "It’s café crème"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_with_only_a_byte_order_mark_is_empty(plain, folder, encoding):
+    report = plain.add(folder(dict.fromkeys(("a.txt", "b.csv"), "".encode(encoding))))
+    assert report.skipped == {"a.txt": "It holds no text.", "b.csv": "It holds no records."}
+
+
+@pytest.mark.parametrize(
+    ("table", "author"),
+    [
+        ("| Author | Title |\n|--|--|\n| Colm | Tea |", None),
+        ("Author | Status | Date\nColm | Open | Today", None),
+        ("| Field | Value |\n|--|--|\n| Author | Ines |", "Ines"),
+    ],
+)
+def test_the_names_of_columns_are_not_fields(read, table, author):
+    assert read({"a.md": table})["a.md"].author == author
+
+
+def test_each_item_of_a_list_of_authors_is_one_person(read):
+    note = read({"a.md": '---\nauthor: ["Ray, Ines", "Fay, Colm"]\n---\nText.'})["a.md"]
+    assert note.participants == ("Ray, Ines", "Fay, Colm")
+
+
+@pytest.mark.parametrize("line", ["Readers: [ines, colm]", "readers: ines, colm"])
+def test_readers_in_front_matter_are_kept_however_they_are_written(read, line):
+    assert set(read({"a.md": f"---\n{line}\n---\nText."})["a.md"].readers) == {"ines", "colm"}
+
+
+def test_a_directive_holds_prose_unless_it_is_code(read):
+    text = ".. warning::\n\n   This PEP is superseded by :pep:`2`.\n\n.. code-block:: c\n   :linenos:\n\n   PEP 3\n"
+    found = read({"pep-0001.rst": text, "pep-0002.rst": "Text.", "pep-0003.rst": "Text."})
+    assert links(found["pep-0001.rst"]) == {("superseded_by", "pep-0002.rst")}

@@ -118,3 +118,23 @@ def test_a_record_that_the_store_refuses_is_the_only_one_left_out(plain, folder)
     colm = plain.scoped(reader="colm")
     report = colm.add(folder({"m.jsonl": [{"id": number, "text": "Row."} for number in range(8)]}))
     assert "'3'" in report.failed["m.jsonl"] and len(colm) == report.memories == 7
+
+
+def test_a_ticket_with_no_description_is_kept_by_its_title(read):
+    files = {"a.csv": "id,Summary,Description\n1,Leak,\n2,Drip,Slowly\n", "b.json": [{"title": "Rust", "body": None}]}
+    found = [(memory.title, memory.text) for memory in read(files).values()]
+    assert found == [("Leak", "Leak"), ("Drip", "Slowly"), ("Rust", "Rust")]
+
+
+def test_a_place_or_an_author_of_another_shape_costs_no_record(read):
+    extra = {"location": {"lat": 53}, "author": ["Ines", "Colm"]}
+    assert read({"a.json": [{"id": 1, "body": "Leak", **extra}]})["1"].metadata == extra
+
+
+def test_styled_runs_of_text_are_joined(read):
+    message = {"id": 1, "from": "Ines", "text": ["It is ", {"type": "bold", "text": "hot"}, "."]}
+    assert read({"result.json": {"name": "Ops", "messages": [message]}})["1"].text == "It is hot."
+
+
+def test_a_table_saved_by_columns_says_how_to_save_it(plain, folder):
+    assert "orient='records'" in plain.add(folder({"t.json": {"text": {"0": "a", "1": "b"}}})).failed["t.json"]

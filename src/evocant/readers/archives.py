@@ -1,4 +1,4 @@
-"""The ZIP files in which Slack and ChatGPT deliver their exports. Nothing is unpacked to disk."""
+"""The ZIP files in which Slack, ChatGPT and Claude deliver their exports. Nothing is unpacked to disk."""
 
 import re
 import zipfile
@@ -11,10 +11,15 @@ from evocant.readers import chats, slack
 from evocant.readers.source import Source, UnsuitedError
 
 MEMBER_BYTES = 500_000_000
+_OTHER = "It is not a Slack, ChatGPT or Claude export. Unpack it and add the folder."
 
 
 def read(source: Source) -> Iterator[Memory]:
-    with zipfile.ZipFile(source.path) as archive:
+    try:
+        archive = zipfile.ZipFile(source.path, metadata_encoding="utf-8")  # Slack does not flag its names as UTF-8
+    except UnicodeDecodeError:
+        raise UnsuitedError(_OTHER) from None
+    with archive:
         names = sorted(name for name in archive.namelist() if not name.startswith("__MACOSX/"))
         folders = (
             zipfile.Path(archive, name.removesuffix(end)) for name in names for end in slack.LISTS if name.endswith(end)
@@ -23,11 +28,12 @@ def read(source: Source) -> Iterator[Memory]:
         if folder := next(filter(slack.is_export, folders), None):
             yield from _slack(archive, folder, source)
         elif not conversations:
-            raise UnsuitedError("It is not a Slack or ChatGPT export. Unpack it and add the folder.")
+            raise UnsuitedError(_OTHER)
         for name in conversations:
             with archive.open(name) as stream:
-                items = enumerate(ijson.items(stream, "item", use_float=True), 1)
-                yield from chats.read_chatgpt(source, ((f"Conversation {number}", item) for number, item in items))
+                for number, item in enumerate(ijson.items(stream, "item", use_float=True), 1):
+                    reader = chats.read_chat if "chat_messages" in item else chats.read_chatgpt
+                    yield from reader(source, iter([(f"Conversation {number}", item)]))
 
 
 def _slack(archive: zipfile.ZipFile, folder: zipfile.Path, source: Source) -> Iterator[Memory]:

@@ -38,14 +38,22 @@ class Catalog:
         self._folder = folder
 
     @cached_property
-    def _by_tail(self) -> dict[str, list[str]]:
-        """Every way to write the end of a name, with or without its suffix."""
+    def _by_path(self) -> dict[str, list[str]]:
+        """Each name, with and without its suffix."""
         names = defaultdict(list)
         for name in self.ids:
-            parts = _key(name).split("/")
-            for tail in ("/".join(parts[start:]) for start in range(len(parts))):
-                names[tail].append(name)
-                names[posixpath.splitext(tail)[0]].append(name)
+            names[_key(name)].append(name)
+            names[posixpath.splitext(_key(name))[0]].append(name)
+        return dict(names)
+
+    @cached_property
+    def _by_tail(self) -> dict[str, list[str]]:
+        """Every way to write the end of a name."""
+        names: dict[str, list[str]] = defaultdict(list)
+        for path, named in self._by_path.items():
+            parts = path.split("/")
+            for start in range(len(parts)):
+                names["/".join(parts[start:])] += named
         return dict(names)
 
     @cached_property
@@ -76,8 +84,7 @@ class Catalog:
         """Also finds a page by the address it is published at: with no suffix, as .html, or as its folder."""
         whole = _key(joined(origin, path))
         for wanted in (whole, whole.removesuffix(".html"), f"{whole}/readme", f"{whole}/index"):
-            names = [name for name in self._by_tail.get(wanted, ()) if name.count("/") == wanted.count("/")]
-            if names:
+            if names := self._by_path.get(wanted):
                 return self.ids[min(names, key=lambda name: (name != joined(origin, path), *_preference(name)))]
         return None
 

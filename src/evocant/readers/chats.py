@@ -1,5 +1,6 @@
-"""Conversations with an assistant: lists of role and content, and ChatGPT's export."""
+"""Conversations with an assistant: lists of role and content, and the exports of Claude and ChatGPT."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -10,10 +11,14 @@ from evocant.readers.source import Source
 
 # Prompts and tool output are the program's, not something that anyone said.
 UNSPOKEN = ("system", "developer", "tool", "function")
+# ChatGPT's markup for a citation of a search result, which the export does not hold.
+_CITATION = re.compile(" ?\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")
 
 
 def is_chat(item: Any) -> bool:
     """A message, a list of messages, or an object that holds such a list."""
+    if isinstance(item, dict) and "chat_messages" in item:
+        return True
     listed = item.get("messages", [item]) if isinstance(item, dict) else item
     first = listed[0] if isinstance(listed, list) and listed else None
     return isinstance(first, dict) and "role" in first and "content" in first
@@ -25,16 +30,16 @@ def is_chatgpt(item: Any) -> bool:
 
 def read_chat(source: Source, items: Iterator[Row]) -> Iterator[Memory]:
     for number, (place, item) in enumerate(items, 1):
-        if isinstance(item, dict) and "messages" not in item:
+        if isinstance(item, dict) and item.keys().isdisjoint(("messages", "chat_messages")):
             named = _first(item, "thread", "thread_id", "conversation_id", "session_id")
             thread = source.id if named is None else f"{source.id}#{named}"
             yield from source.memories(place, _turn, source, item, f"{source.id}#{number}", thread, {})
             continue
-        about, messages = (item, item["messages"]) if isinstance(item, dict) else ({}, item)
+        about, messages = (item, _first(item, "messages", "chat_messages")) if isinstance(item, dict) else ({}, item)
         if not isinstance(messages, list):
             source.reject(place, "it is not a message or a list of messages.")
             continue
-        thread = f"{source.id}#{_first(about, 'id', 'conversation_id') or number}"
+        thread = f"{source.id}#{_first(about, 'id', 'conversation_id', 'uuid') or number}"
         for turn, message in enumerate(messages, 1):
             yield from source.memories(
                 f"{place}, turn {turn}", _turn, source, message, f"{thread}.{turn}", thread, about
@@ -42,19 +47,22 @@ def read_chat(source: Source, items: Iterator[Row]) -> Iterator[Memory]:
 
 
 def _turn(source: Source, message: Mapping[str, Any], id: str, thread: str, about: Mapping[str, Any]) -> Memory | None:
-    role, text = str(message["role"]).strip().lower(), _spoken(message.get("content"))
+    role = str(message["sender" if "chat_messages" in about else "role"]).strip().lower()
+    text = _spoken(message.get("content") or message.get("text"))
     if role in UNSPOKEN or not text.strip():
         return None
+    names = (name for name in map(message.get, ("name", "author")) if isinstance(name, str))
     dated = ("at", "timestamp", "created_at", "date", "time")
     when = _first(message, *dated) or _first(about, *dated)
     return Memory(
         text,
         id=id,
-        title=about.get("title"),
+        title=_first(about, "title", "name"),
         thread=thread,
-        author=message.get("name") or role,
+        author=next(filter(None, names), role),
         at=times.read(when, source.options.date_order) if when else None,
         metadata={"role": role},
+        readers=message.get("readers", about.get("readers")),
     )
 
 
@@ -86,7 +94,8 @@ def _conversation(conversation: Mapping[str, Any]) -> Iterator[Memory]:
         role, content = message["author"]["role"], message.get("content") or {}
         hidden = (message.get("metadata") or {}).get("is_visually_hidden_from_conversation")
         to_a_tool = message.get("recipient") not in (None, "all")
-        if role in UNSPOKEN or hidden or to_a_tool or not (text := _spoken(content.get("parts"))).strip():
+        text = _CITATION.sub("", _spoken(content.get("parts")))
+        if role in UNSPOKEN or hidden or to_a_tool or not text.strip():
             continue
         # Turns are ordered by time, and an export can date a reply just before its question.
         at = max(filter(None, (at, times.from_unix(message.get("create_time")))), default=None)

@@ -20,11 +20,13 @@ _NAMES = {
 }
 _HEADER = re.compile(
     rf"^[ \t>*_|:-]*({'|'.join(name.replace('_', '[-_ ]') for names in _NAMES.values() for name in names)})"
-    r"[*_]*[ \t]*[:|][*_]{0,2}[ \t]*(\S.*(?:\n[ \t]+[^\s:*-][^:\n]*$)*)",
+    r"[*_]*[ \t]*([:|])[*_]{0,2}[ \t]*(\S.*(?:\n[ \t]+[^\s:*-][^:\n]*$)*)",
     re.IGNORECASE | re.MULTILINE,
 )
+_TABLE_HEAD = re.compile(r"^\|(?! *status *\|)[^\d\n]*\n(?=\| *:?-+:? *\|)", re.IGNORECASE | re.MULTILINE)
 _STATUS_SECTION = re.compile(r"^[#\s]{0,8}status[ \t]*\n[-=\s]*(\S.*)", re.IGNORECASE | re.MULTILINE)
 _AS_GIVEN = ("kind", "location", "importance", "confidence", "verified", "readers", "participants")
+_NOT_METADATA = ("title", "author", "tags", "date", "readers")
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,11 @@ def remembered(document: Document, source: Source) -> Memory:
     if not document.text.strip():
         raise UnsuitedError("It holds no text.")
     checks.text("Its text", document.text, limits.TEXT_CHARACTERS)
-    declared = {re.sub(r"[- ]", "_", key.lower()): value for key, value in document.fields.items() if value}
+    declared = {_key(key): value for key, value in document.fields.items() if value}
     head = _head(document.prose) | declared
     given = {name: next((head[key] for key in keys if key in head), None) for name, keys in _NAMES.items()}
     status = " ".join(_texts(given["status"])) or _status_section(document.prose)
-    people = [name for written in _texts(given["author"]) for name in _people(written)]
+    people = _people(given["author"])
     stem = PurePosixPath(source.name.removesuffix(".gz")).stem
     dated_name = re.match(r"\d{4}-\d\d-\d\d", stem)
     title = declared.get("title") or document.heading or given["title"] or stem
@@ -65,14 +67,20 @@ def remembered(document: Document, source: Source) -> Memory:
     return Memory.of({"id": source.id, "text": document.text} | fields | dict(_as_given(document.metadata, source)))
 
 
+def _key(name: str) -> str:
+    return re.sub(r"[- ]", "_", name.lower())
+
+
 def _head(prose: str) -> dict[str, str]:
-    """Lines such as 'Date: 2026-03-02' near the top. The first of each name counts."""
-    top = "\n".join(prose[:8000].split("\n")[:HEAD_LINES])
-    found = [
-        (re.sub(r"[- ]", "_", key.lower()), value.strip(" |").removesuffix("**").removeprefix("**"))
-        for key, value in _HEADER.findall(top)
-    ]
-    return {key: value for key, value in reversed(found) if key != "at" and len(value) <= 2000}
+    """Lines such as 'Date: 2026-03-02' near the top, or rows of two cells. The first of each name counts."""
+    top = _TABLE_HEAD.sub("", "\n".join(prose[:8000].split("\n")[:HEAD_LINES]))
+    head: dict[str, str] = {}
+    for key, separator, written in _HEADER.findall(top):
+        value = written.strip(" |").removesuffix("**").removeprefix("**")
+        column_names = separator == "|" and "|" in value
+        if _key(key) != "at" and len(value) <= 2000 and not column_names:
+            head.setdefault(_key(key), value)
+    return head
 
 
 def _status_section(prose: str) -> str:
@@ -88,10 +96,12 @@ def _texts(value: object) -> list[str]:
     return [str(value).strip()] if value and str(value).strip() else []
 
 
-def _people(written: str) -> list[str]:
-    bare = re.sub(r"<[^<>]*>|\([^()]*\)|\x02.|\x03|\[\[|\]\]", "", written)
-    names = [" ".join(name.split()) for name in re.split(r"[;\n&]|,(?! ?[JS]r\b)|\band\b", bare)]
-    return [name[: limits.LABEL_CHARACTERS] for name in names if name]
+def _people(value: object) -> list[str]:
+    """Each item of a list is one person, so that "Ray, Ines" can be written. A line may name several."""
+    names = [re.sub(r"<[^<>]*>|\([^()]*\)|\x02.|\x03|\[\[|\]\]", "", written) for written in _texts(value)]
+    if not isinstance(value, list):
+        names = re.split(r"[;\n&]|,(?! ?[JS]r\b)|\band\b", "".join(names))
+    return [" ".join(name.split())[: limits.LABEL_CHARACTERS] for name in names if name.strip()]
 
 
 def _tags(written: str) -> list[str]:
@@ -120,14 +130,18 @@ def _statements(declared: Mapping[str, Any]) -> str:
 
 
 def _rest(metadata: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in metadata.items() if key not in ("title", "author", "tags", "date", "readers")}
+    return {key: value for key, value in metadata.items() if _key(key) not in _NOT_METADATA}
 
 
 def _as_given(metadata: Mapping[str, Any], source: Source) -> Iterator[tuple[str, Any]]:
     """Front matter that names a memory's field. Its author may mean something else by it, unless it is `readers`."""
-    for name in (name for name in _AS_GIVEN if metadata.get(name) not in (None, "")):
+    for key, value in metadata.items():
+        if (name := _key(key)) not in _AS_GIVEN or value == "":
+            continue
+        if name in ("readers", "participants") and isinstance(value, str):
+            value = [part.strip() for part in value.split(",")]
         try:
-            yield name, Memory.CHECKS[name](name, metadata[name])
+            yield name, Memory.CHECKS[name](name, value)
         except InputError as error:
             if name == "readers":
                 raise

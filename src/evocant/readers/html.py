@@ -5,15 +5,16 @@ import warnings
 from collections.abc import Iterator
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
+from bs4.dammit import EncodingDetector
 from bs4.element import NavigableString, PageElement
 
 from evocant.readers import references
 from evocant.readers.document import Document
 from evocant.readers.source import Source
 
-_UNREAD = frozenset(("script", "style", "template", "noscript", "nav", "svg", "title"))
+_UNREAD = frozenset(("script", "style", "template", "noscript", "nav", "svg", "title", "annotation"))
 # Control characters stand in for breaks that must survive the collapsing of white space.
-_PARAGRAPH = "\x1d"
+_PARAGRAPH, _CELL = "\x1d", "\x1c"
 _KEPT_SPACE = {ord(" "): "\x1f", ord("\n"): "\x1e"}
 _GAPS = {
     **dict.fromkeys(("p", "blockquote", "table", "ul", "ol", "dl", "hr", "figure", "address"), _PARAGRAPH),
@@ -21,11 +22,14 @@ _GAPS = {
     **dict.fromkeys((f"h{level}" for level in range(1, 7)), _PARAGRAPH),
     **dict.fromkeys(("div", "li", "tr", "dt", "dd", "br", "caption", "summary", "option"), "\n"),
 }
-_META = {"article:published_time": "date", "article:author": "author", "dc.creator": "author", "dc.date": "date"}
+_META = {
+    **dict.fromkeys(("article:published_time", "dc.date", "dcterms.date", "dcterms.created"), "date"),
+    **dict.fromkeys(("article:author", "dc.creator"), "author"),
+}
 
 
 def read(source: Source) -> Document:
-    page = _parsed(source.text(html=True))
+    page = _parsed(source.text(EncodingDetector.find_declared_encoding(source.head, is_html=True)))
     named = ((str(tag.get("name") or tag.get("property")).lower(), tag.get("content")) for tag in page("meta"))
     fields = {_META.get(name, name): value for name, value in named}
     if "date" not in fields and (time := page.find("time", datetime=True)):
@@ -45,7 +49,8 @@ def _parsed(markup: str) -> BeautifulSoup:
 
 def _text(page: BeautifulSoup, *, marked: bool) -> str:
     """Text as a browser lays it out: inline tags join up, and blocks break."""
-    text = re.sub(r" +", " ", "".join(_pieces(page, marked)))
+    text = re.sub(rf"(?:\A|(?<=\n)) *{_CELL}", "", "".join(_pieces(page, marked)))  # a row's first cell
+    text = re.sub(r" +", " ", text.replace(_CELL, " | "))
     text = re.sub(rf" ?[\n{_PARAGRAPH}][ \n{_PARAGRAPH}]*", lambda gap: "\n\n" if _PARAGRAPH in gap[0] else "\n", text)
     return text.translate({ord(stand_in): space for space, stand_in in _KEPT_SPACE.items()}).strip()
 
@@ -66,5 +71,5 @@ def _pieces(page: BeautifulSoup, marked: bool) -> Iterator[str]:
             yield _PARAGRAPH + ("" if marked else node.get_text().translate(_KEPT_SPACE)) + _PARAGRAPH
         else:
             gap = _GAPS.get(node.name, "")
-            yield " | " if node.name in ("td", "th") and node.find_previous_sibling() else gap
+            yield _CELL if node.name in ("td", "th") else gap
             pending += [gap, *reversed(node.contents)]

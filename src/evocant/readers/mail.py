@@ -1,56 +1,70 @@
 """Mail: an mbox file, or one message in an .eml file."""
 
+import codecs
 import email
 import email.policy
 import email.utils
-import mailbox
 import re
 from collections.abc import Iterator
-from contextlib import closing
-from email.message import EmailMessage
+from email.message import Message
+from typing import IO, cast
 
 import xxhash
-from bs4 import UnicodeDammit
 
 from evocant.model import InputError, Link, Memory
 from evocant.readers import html
-from evocant.readers.source import Source, UnsuitedError
+from evocant.readers.source import Source, UnsuitedError, decoded
 
+# Not every program escapes a sentence that begins with "From ", so the line must end in a time, or in nothing.
+_SEPARATOR = re.compile(rb"From (?:.*\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +\w+ +\w+ [\d ]*\d:\d\d.*|-?)\s*$")
 _MESSAGE_ID = re.compile(r"<([^<>\s]{1,900})>")
-_REPLY_PREFIX = re.compile(r"^(?:(?:re|fwd?|aw|sv)\s*:\s*)+", re.IGNORECASE)
+_REPLY_PREFIX = re.compile(r"^(?:(?:re|fwd?|aw|sv|wg)\s*:\s*)+", re.IGNORECASE)
+_FORWARDED = re.compile(r"(?:fwd?|wg)\s*:", re.IGNORECASE)
 _ATTRIBUTION = re.compile(r"\n(?:On .*\n?)?.*(?:wrote|écrit|schrieb.*) ?:\s*\Z")
 
 
 def read_mbox(source: Source) -> Iterator[Memory]:
-    with source.path.open("rb") as stream:
-        if not (start := stream.read(1024)).strip():
-            raise UnsuitedError("It holds no messages.")
-        if not start.lstrip().startswith(b"From "):
-            raise InputError("It is not an mbox file, which begins with 'From '. If it is compressed, unpack it.")
     threads: dict[str, str] = {}
-    with closing(mailbox.mbox(source.path, create=False)) as box:
-        for number, key in enumerate(box.iterkeys(), 1):
-            raw = re.sub(rb"(?m)^>(>*From )", rb"\1", box.get_bytes(key))
+    with source.binary() as stream:
+        for number, raw in enumerate(_messages(stream), 1):
             yield from source.memories(f"Message {number}", _memory, raw, threads, source)
 
 
 def read_eml(source: Source) -> Iterator[Memory]:
     with source.binary() as stream:
-        yield from source.memories("The message", _memory, stream.read(), {}, source)
+        yield from source.memories("The message", _memory, stream.read().removeprefix(codecs.BOM_UTF8), {}, source)
+
+
+def _messages(stream: IO[bytes]) -> Iterator[bytes]:
+    """The standard `mailbox` cuts a message at any line that begins with "From ", and loses what follows it."""
+    if (first := next(filter(bytes.strip, stream), None)) is None:
+        raise UnsuitedError("It holds no messages.")
+    if not _SEPARATOR.match(first.removeprefix(codecs.BOM_UTF8)):
+        raise InputError("It is not an mbox file, which begins with a line such as 'From ines Mon Mar 2 09:00 2026'.")
+    lines: list[bytes] = []
+    for line in stream:
+        if _SEPARATOR.match(line):
+            yield b"".join(lines)
+            lines = []
+        else:
+            lines.append(line[1:] if line.startswith(b">") and line.lstrip(b">").startswith(b"From ") else line)
+    yield b"".join(lines)
 
 
 def _memory(raw: bytes, threads: dict[str, str], source: Source) -> Memory | None:
-    message = email.message_from_bytes(raw, policy=email.policy.default)
-    # Read unparsed: the strict parsers raise on headers that real mailers send.
-    headers = {name.lower(): str(value) for name, value in message.raw_items()}
+    # Headers are read unparsed: the strict parsers are slow, and raise on some that real mailers send.
+    message = email.message_from_bytes(raw)
+    headers = {name.lower(): value for name, value in message.raw_items()}
     if not headers:
-        raise InputError("it has no headers. Check that it is mail, and that its lines end with a line feed.")
-    own, parents, earlier = (_ids(headers.get(name)) for name in ("message-id", "in-reply-to", "references"))
+        raise InputError("it has no headers. Check that it is mail, and that it was not saved as UTF-16.")
+    own, parents, earlier = (_ids(headers.get(name, "")) for name in ("message-id", "in-reply-to", "references"))
     id = own[0] if own else f"mail:{xxhash.xxh3_128_hexdigest(raw.strip())}"
     first = [*earlier, *parents, id][0]
     threads[id] = threads.get(first, first)
-    subject = _decoded(headers.get("subject", ""))
-    if not (text := _body(message, reply=bool(parents or earlier)) or subject):
+    subject, body = _words(headers.get("subject", "")), _body(message)
+    if (parents or earlier) and not _FORWARDED.match(subject):
+        body = _own_words(body) or body
+    if not (body or subject):
         return None
     try:
         at = email.utils.parsedate_to_datetime(headers.get("date", ""))
@@ -58,39 +72,49 @@ def _memory(raw: bytes, threads: dict[str, str], source: Source) -> Memory | Non
         at = None
         source.warn("Some messages have no date that can be read.")
     return Memory(
-        text,
+        body or subject,
         id=id,
         title=_REPLY_PREFIX.sub("", subject),
         thread=threads[id],
         author=next(iter(_people(headers.get("from", ""))), None),
         participants=(*_people(headers.get("to", "")), *_people(headers.get("cc", ""))),
         at=at,
-        tags=tuple(filter(None, map(str.strip, _decoded(headers.get("x-gmail-labels", "")).split(",")))),
+        tags=tuple(filter(None, map(str.strip, _words(headers.get("x-gmail-labels", "")).split(",")))),
         links=tuple(Link("follows", parent) for parent in parents[:1] or earlier[-1:]),
     )
 
 
-def _ids(header: str | None) -> list[str]:
-    return [f"mail:{_decoded(found)}" for found in _MESSAGE_ID.findall(header or "")]
+def _ids(header: str) -> list[str]:
+    return [f"mail:{_words(found)}" for found in _MESSAGE_ID.findall(header)]
 
 
-def _decoded(header: str) -> str:
-    return " ".join(str(email.policy.default.header_factory("subject", " ".join(header.split()))).split())
+def _words(header: str) -> str:
+    """A header on one line, with its raw bytes and its =?encoded?= words decoded."""
+    if not header.isascii():
+        header = decoded(header.encode(errors="surrogateescape"), "utf-8").unicode_markup or ""
+    if "=?" in header:
+        header = email.policy.default.header_factory("subject", " ".join(header.split()))
+    return " ".join(header.split())
 
 
 def _people(header: str) -> list[str]:
-    pairs = email.utils.getaddresses([header.replace(" at ", "@")])  # list archives disguise addresses
-    return [_decoded(name or address) for name, address in pairs if (name or address).strip()]
+    header = re.sub(r"^(\S+) at (?=\S+ \()", r"\1@", header)  # list archives write: ines at example.org (Ines)
+    pairs = email.utils.getaddresses([" ".join(header.split())])
+    return [_words(name or address) for name, address in pairs if (name or address).strip()]
 
 
-def _body(message: EmailMessage, *, reply: bool) -> str:
-    if (part := message.get_body(("plain", "html"))) is None:
+def _body(part: Message) -> str:
+    """All the text that a mail program shows in line. Of alternatives, the plainest that has any."""
+    kind = part.get_content_type()
+    if part.get_content_disposition() == "attachment":
         return ""
-    content = part.get_payload(decode=True)
-    encodings = [part.get_content_charset("utf-8"), "utf-8", "cp1252"]
-    text = UnicodeDammit(content if isinstance(content, bytes) else b"", encodings).unicode_markup or ""
-    text = html.text_of(text) if part.get_content_subtype() == "html" else text.replace("\r\n", "\n")
-    return (_own_words(text) if reply else "") or text.strip()
+    if part.is_multipart():
+        texts = filter(None, map(_body, cast(list[Message], part.get_payload())))
+        return next(texts, "") if kind == "multipart/alternative" else "\n\n".join(texts)
+    if kind not in ("text/plain", "text/html") or not (content := part.get_payload(decode=True)):
+        return ""
+    text = decoded(cast(bytes, content), part.get_content_charset(), "utf-8").unicode_markup or ""
+    return html.text_of(text) if kind == "text/html" else text.replace("\r\n", "\n").strip()
 
 
 def _own_words(text: str) -> str:

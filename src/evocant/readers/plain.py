@@ -7,7 +7,11 @@ from evocant.readers.document import Document
 from evocant.readers.source import Source
 
 _UNDERLINED = re.compile(r"^[ \t]*(\S.*?)[ \t]*\n([=\-~^#*+\"'`])\2{2,}[ \t]*$", re.MULTILINE)
-_LITERAL = re.compile(r"(?:::|\.\. (?:code|code-block|sourcecode)::.*)\n(?:\n|[ \t]+:.*\n)*\n([ \t]+).*(?:\n+\1.*)*")
+# Code, and the block after a paragraph that ends in "::". Other directives, such as `.. note::`, hold prose.
+_LITERAL = re.compile(
+    r"^[ \t]*+(?:\.\. (?:code|code-block|sourcecode)::.*(?:\n[ \t]+:.*)*+|(?!\.\. )(.*)::)\n\n++([ \t]+).*(?:\n+\2.*)*",
+    re.MULTILINE,
+)
 _ROLE = re.compile(r":(pep|rfc|doc):`(?:[^`<]*<)?([^`<>]+)>?`")
 _HYPERLINK = re.compile(r"`([^`<]{0,300})<([^`<>\s]+)>`__?")
 _TARGET = re.compile(r"^\.\. _[^:\n]+: +(\S+)$", re.MULTILINE)
@@ -16,9 +20,9 @@ _MONTH = re.compile(r"(?:\d\d? )?[A-Z][a-z]+ (?:\d\d?, )?\d{4}")
 
 
 def read_rst(source: Source) -> Document:
-    """Only the head and the links are wanted, so they are matched directly: a full parse is slower than the rest."""
+    """Only the head and the links are wanted, so they are matched directly: docutils would halve the speed of `add`."""
     text = source.text()
-    prose = _ROLE.sub(_role, _LITERAL.sub("\n", text))
+    prose = _ROLE.sub(_role, _LITERAL.sub(r"\1\n", text))
     prose = _HYPERLINK.sub(lambda found: references.path_mark(found[2]) or found[1].strip(), prose)
     prose = _TARGET.sub(lambda found: references.path_mark(found[1]) or "", prose)
     return Document(text, prose, _heading(text))

@@ -21,13 +21,13 @@ Row = tuple[str, Any]  # where a record is, and the record
 
 _ALIASES = {
     "text": ("content", "body", "memory", "message", "note", "notes", "description", "comment", "summary"),
-    "title": ("subject", "name"),
+    "title": ("subject", "name", "summary"),
     "author": ("speaker", "sender", "from", "user", "created_by", "role"),
     "thread": ("thread_id", "conversation_id", "session_id"),
     "at": ("date", "timestamp", "datetime", "created_at", "created", "time", "ts"),
     "tags": ("labels", "categories"),
 }
-_SPECIAL = ("importance", "decay", "confidence", "verified", "generated", "emotion", "links", "metadata")
+_STRICT = ("id", "at", "valid_until", "readers")  # a wrong value of one of these is never just metadata
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
 _NOTHING = ("", "null", "none", "nan", "n/a", "#n/a", "na", "-", "\\n")
 
@@ -47,6 +47,7 @@ def columns_of(names: Iterable[str], given: Mapping[str, Any]) -> dict[str, Any]
         usual = (plain_name(name) for name in (field, *_ALIASES.get(field, ())))
         if found := next((name for name in usual if name in present and name not in taken), None):
             chosen[field] = present[found]
+            taken.add(found)
     if text := given.get("text") or ("text" in chosen and (chosen["text"],)):
         chosen["text"] = text
     return chosen
@@ -113,13 +114,16 @@ class Records:
                 self._others.add(str(namespace))
             return None
         columns = self._columns(tuple(row))
-        parts = (_at(row, column) for column in columns.get("text", ()))
-        if not (text := "\n\n".join(filter(str.strip, map(_text, parts)))):
+        parts = [_at(row, column) for column in columns.get("text", ())]
+        text = "\n\n".join(filter(str.strip, map(_text, parts)))
+        if not text and "title" in columns and _has_any(row, columns.get("text", ())):
+            text = _text(_at(row, columns["title"])).strip()  # such as a ticket with no description
+        if not text:
             self._textless += 1
             return None
         fields = {name: self._field(name, _at(row, column)) for name, column in columns.items() if name != "text"}
         self._unseen -= {name for name in self._unseen if fields[name] is not None}
-        if foreign := [name for name in _SPECIAL if fields.get(name) is not None and self._foreign(name, fields[name])]:
+        if foreign := [name for name, value in fields.items() if value is not None and self._foreign(name, value)]:
             fields = {name: value for name, value in fields.items() if name not in foreign}
             columns = {name: column for name, column in columns.items() if name not in foreign}
         used = {plain_name(column) for column in (*columns["text"], *map(str, columns.values()), "namespace")}
@@ -153,7 +157,8 @@ class Records:
 
     def _foreign(self, name: str, value: Any) -> bool:
         """Whether a column only shares a field's name, as an Importance of High does. It is then metadata."""
-        if name in self._source.options.columns or (self._source.ids == "chosen" and not isinstance(value, str)):
+        meant = name in self._source.options.columns or (self._source.ids == "chosen" and not isinstance(value, str))
+        if meant or name in _STRICT:
             return False
         try:
             Memory.CHECKS[name](name, value)
@@ -186,9 +191,18 @@ def _at(row: Mapping[str, Any], column: str) -> Any:
     return _at(nested, inner) if dot and isinstance(nested := _at(row, outer), dict) else None
 
 
+def _has_any(row: Mapping[str, Any], columns: Iterable[str]) -> bool:
+    """Whether a row has one of these columns, if only with no value."""
+    return not {plain_name(column.partition(".")[0]) for column in columns}.isdisjoint(map(plain_name, row))
+
+
 def _text(value: object) -> str:
+    if isinstance(value, dict) and "0" in value:
+        raise InputError("Its text is a whole column. Save a list of records, as pandas does with orient='records'.")
     if isinstance(value, dict):
         raise InputError(f"Its text is an object. Name the part with columns: text=NAME.{next(iter(value), 'PART')}.")
+    if isinstance(value, list) and any(isinstance(run, dict) for run in value):  # styled runs, as Telegram writes
+        return "".join(_text(run.get("text", run) if isinstance(run, dict) else run) for run in value)
     return "\n".join(map(_text, value)) if isinstance(value, list) else "" if value is None else str(value)
 
 
@@ -213,9 +227,8 @@ def _embedded(cell: str) -> Any:
 
 def _number(cell: str) -> float | str:
     """These fields run from 0 to 1, so a comma can only be a decimal comma."""
+    written = unicodedata.normalize("NFKC", cell).replace(",", ".")
     try:
-        return float(unicodedata.normalize("NFKC", cell).replace(",", ".").removesuffix("%")) / (
-            100 if cell.endswith("%") else 1
-        )
+        return float(written[:-1]) / 100 if written.endswith("%") else float(written)
     except ValueError:
         return cell

@@ -3,13 +3,14 @@
 import html
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any
 
-from evocant.model import Memory
+from evocant.model import InputError, Memory
 from evocant.readers import times
 from evocant.readers.source import Source
 
@@ -31,30 +32,32 @@ class Workspace:
         users = [user for name in _USERS for user in lists.get(name, ())]
         self.names = {user["id"]: _name(user) for user in users}
         handles = {user["id"]: user.get("name") or user["id"] for user in users}
-        self.ids: dict[str, str] = {}
+        self.ids: dict[str, str] = {}  # by the name of the folder
         self.members: dict[str, tuple[str, ...]] = {}
         for listed in _CONVERSATIONS:
             for channel in lists.get(listed, ()):
                 name = channel.get("name") or channel["id"]
-                self.ids[name], self.names[channel["id"]] = channel["id"], name
+                self.ids[_folded(name)], self.names[channel["id"]] = channel["id"], name
                 if listed != "channels.json" or channel.get("is_private"):
-                    self.members[name] = tuple(handles.get(id, id) for id in channel.get("members") or [channel["id"]])
+                    members = channel.get("members") or [channel["id"]]
+                    self.members[channel["id"]] = tuple(handles.get(id, id) for id in members)
 
-    def messages(self, channel: str, day: Traversable, source: Source) -> Iterator[Memory]:
-        for number, message in enumerate(json.loads(day.read_bytes()), 1):
-            yield from source.memories(
-                f"{channel}/{day.name}, message {number}", self._memory, channel, message, source
-            )
+    def messages(self, folder: str, day: Traversable, source: Source) -> Iterator[Memory]:
+        channel, messages = self.ids.get(_folded(folder), folder), []
+        with source.record(f"{folder}/{day.name}"):
+            if self.members and channel not in self.names and not source.options.readers:
+                raise InputError("the export does not list that channel, so it may be private. Give `readers`.")
+            messages = list(json.loads(day.read_bytes()))
+        for number, message in enumerate(messages, 1):
+            yield from source.memories(f"{folder}/{day.name}, message {number}", self._memory, channel, message, source)
 
     def _memory(self, channel: str, message: Mapping[str, Any], source: Source) -> Memory | None:
         if message.get("subtype") == "message_changed":  # the log of an edit; the message itself has the new text
             return None
-        shared = [part.get("text") or part.get("fallback") for part in message.get("attachments") or ()]
-        files = [f"[file: {name}]" for file in message.get("files") or () if (name := file.get("title"))]
-        text = "\n".join(filter(None, [message.get("text"), *shared, *files]))
+        text = "\n".join(dict.fromkeys(filter(None, _texts(message))))
         if not text.strip() or _UNSPOKEN.fullmatch(message.get("subtype") or ""):
             return None
-        place, user = f"slack:{self.ids.get(channel, channel)}", message.get("user")
+        place, user = f"slack:{channel}", message.get("user")
         unlisted = _name(message.get("user_profile") or message.get("bot_profile") or {}) or message.get("username")
         return Memory(
             html.unescape(_MARKUP.sub(self._plain, text)),
@@ -62,7 +65,7 @@ class Workspace:
             thread=f"{place}:{message['thread_ts']}" if message.get("thread_ts") else place,
             author=self.names.get(user) or unlisted or user,
             at=times.from_unix(message["ts"]),
-            location=f"#{channel}",
+            location=f"#{self.names.get(channel, channel)}",
             readers=source.options.readers or self.members.get(channel),
         )
 
@@ -73,6 +76,24 @@ class Workspace:
         if target[0] == "!":
             return label or f"@{target[1:]}"
         return f"{label} ({target})" if label and label not in target else label or target
+
+
+def _texts(message: Mapping[str, Any]) -> Iterator[str | None]:
+    """Apps say much in blocks and attachments. A person's blocks are rich text, which only repeats `text`."""
+    yield message.get("text")
+    for block in message.get("blocks") or ():
+        if block.get("type") in ("header", "section"):
+            yield from (part["text"] for part in (block.get("text"), *block.get("fields", ())) if part)
+    for shared in message.get("attachments") or ():
+        fields = [f"{field.get('title')}: {field.get('value')}" for field in shared.get("fields") or ()]
+        shown = [shared.get("pretext"), shared.get("title"), *_texts(shared), *fields]
+        yield from shown if any(shown) else [shared.get("fallback")]
+    yield from (f"[file: {name}]" for file in message.get("files") or () if (name := file.get("title")))
+
+
+def _folded(name: str) -> str:
+    """macOS decomposes the accents in a folder's name."""
+    return unicodedata.normalize("NFKC", name)
 
 
 def _name(user: Mapping[str, Any]) -> str | None:

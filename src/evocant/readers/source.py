@@ -10,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, Literal, cast
 
+from bs4 import UnicodeDammit
+
 from evocant.model import InputError, Memory, limits
 from evocant.readers.catalog import Catalog
 from evocant.readers.options import AddOptions
@@ -17,6 +19,7 @@ from evocant.readers.options import AddOptions
 # A file up to this size is decoded whole. A larger one is streamed, which only formats made of records allow.
 WHOLE_BYTES = 4 * limits.TEXT_CHARACTERS
 SHOWN_PROBLEMS = 3
+_MEANT: dict[str | None, str] = {"iso-8859-1": "cp1252"}  # as browsers and mail programs read that label
 
 
 class UnsuitedError(InputError):
@@ -25,6 +28,11 @@ class UnsuitedError(InputError):
 
 def opened(path: Path) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def decoded(content: bytes, *encodings: str | None) -> UnicodeDammit:
+    """By its byte-order mark, or else by the first of `encodings` and Windows-1252 that fits."""
+    return UnicodeDammit(content, user_encodings=[_MEANT.get(name, name) for name in (*encodings, "cp1252") if name])
 
 
 @dataclass
@@ -79,34 +87,32 @@ class Source:
         return opened(self.path)
 
     @cached_property
-    def _head(self) -> bytes:
+    def head(self) -> bytes:
         with self.binary() as stream:
             return stream.read(WHOLE_BYTES + 1)
 
     def release(self) -> None:
         """Let go of the file's content."""
-        vars(self).pop("_head", None)
+        vars(self).pop("head", None)
 
     @property
     def large(self) -> bool:
-        return len(self._head) > WHOLE_BYTES
+        return len(self.head) > WHOLE_BYTES
 
-    def text(self, *, html: bool = False) -> str:
-        """The whole file. HTML may declare its own encoding."""
-        from bs4 import UnicodeDammit
-
+    def text(self, declared: str | None = None) -> str:
+        """The whole file. `declared` is the encoding that the file itself names."""
         if self.large:
             raise InputError(f"It is larger than {WHOLE_BYTES:,} bytes, the limit for one document. Split it.")
-        if not self._head.removeprefix(codecs.BOM_UTF8):
+        if self.head in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
             return ""
-        legacy = [self.options.encoding] if self.options.encoding else [] if html else ["cp1252"]
-        decoded = UnicodeDammit(self._head, user_encodings=["utf-8", *legacy], is_html=html)
-        text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+        named = self.options.encoding or declared
+        found = decoded(self.head, "utf-8", named)
+        text, used = found.unicode_markup or "", found.original_encoding or "utf-8"
         if text.count("\0") * 20 > len(text):
             raise InputError("It is not text, or is UTF-16 with no byte-order mark. Save it as UTF-8.")
-        if decoded.contains_replacement_characters:
+        if found.contains_replacement_characters:
             self.warn("Some of its bytes could not be decoded. Give `encoding`, or save it as UTF-8.")
-        elif not used.startswith("utf") and used not in (self.options.encoding, decoded.declared_html_encoding):
+        elif not used.startswith("utf") and used != _MEANT.get(named, named):
             self.warn(f"It is not UTF-8, and was read as {used}. If that is wrong, give `encoding`.")
         return io.StringIO(text, newline=None).read()
 

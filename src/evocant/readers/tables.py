@@ -7,7 +7,7 @@ from itertools import islice
 
 from evocant.model import InputError, Memory, limits
 from evocant.readers.records import Records, Row, columns_of, no_text_column, plain_name
-from evocant.readers.source import Source
+from evocant.readers.source import Source, UnsuitedError
 
 DELIMITERS = ",;\t|"
 HEADER_ROWS = 30
@@ -24,9 +24,11 @@ def _layout(source: Source) -> tuple[str, int]:
     """The delimiter and the header's row: those that show the most known columns. A title may sit above it."""
     with source.lines() as stream:
         top = list(islice(stream, HEADER_ROWS))
+    if not any(map(str.strip, top)):
+        raise UnsuitedError("It holds no records.")
     given = source.options.columns
     wanted = {plain_name(name) for name in given.get("text", ())}
-    best, widest = None, list[str]()
+    layouts, widest = {}, list[str]()
     for delimiter in DELIMITERS:
         with suppress(csv.Error):
             for start, cells in enumerate(csv.reader(top, delimiter=delimiter, skipinitialspace=True)):
@@ -34,11 +36,10 @@ def _layout(source: Source) -> tuple[str, int]:
                 widest = max(widest, names, key=len)
                 columns = columns_of(names, given)
                 if "text" in columns and wanted <= set(map(plain_name, names)):
-                    found = (len(columns), -start if len(names) > 1 else -HEADER_ROWS - start, len(names))
-                    best = max(best or (found, delimiter, start), (found, delimiter, start), key=lambda one: one[0])
-    if best is None:
+                    layouts[delimiter, start] = len(columns), len(names) > 1, -start, len(names)
+    if not layouts:
         raise no_text_column(widest)
-    return best[1], best[2]
+    return max(layouts, key=layouts.__getitem__)
 
 
 def _rows(source: Source, delimiter: str, start: int) -> Iterator[Row]:
