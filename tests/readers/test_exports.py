@@ -48,10 +48,11 @@ def test_graphml_loads_in_another_library(plain, tmp_path):
     }
 
 
-def test_a_damaged_export_restores_nothing(plain, tmp_path):
+@pytest.mark.parametrize("more", [b"", b'{"memory'])
+def test_a_damaged_export_restores_nothing(plain, tmp_path, more):
     fill(plain)
     plain.export(path := tmp_path / "all.jsonl")
-    path.write_bytes(path.read_bytes()[:-20])
+    path.write_bytes(b"".join(path.read_bytes().splitlines(keepends=True)[:3]) + more)
     other = plain.scoped(namespace="other")
     with pytest.raises(EvocantError, match="cut short"):
         other.add(path)

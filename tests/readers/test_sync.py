@@ -219,3 +219,40 @@ def test_a_misspelt_column_of_ids_or_readers_stores_nothing(plain, folder, field
         plain.add(path, columns={field: "Taem"})
     assert len(plain) == 0
     assert plain.add(path, columns={field: "team"}).memories == 1
+
+
+@pytest.mark.parametrize("order", [(".", "sub", "."), ("sub", ".", "sub"), ("sub/a.md", ".", "sub/t.csv")])
+def test_a_file_reached_through_a_folder_above_or_below_is_stored_once(plain, folder, order):
+    root = folder({"top.md": "Rye.", "sub/a.md": "Tea.", "sub/t.csv": "text\nMilk."})
+    for path in order:
+        plain.add(root / path, purge=True)
+    assert sorted(texts(plain).values()) == ["Milk.", "Rye.", "Tea."]
+    (root / "sub/a.md").unlink()
+    assert plain.add(root, purge=True).purged == ["sub/a.md"]
+    assert sorted(texts(plain).values()) == ["Milk.", "Rye."]
+
+
+def test_a_folder_above_does_not_purge_what_it_ignores_and_was_added_by_itself(plain, folder):
+    root = folder({".gitignore": "b.md", "sub/a.md": "Tea.", "sub/b.md": "Milk."})
+    plain.add(root / "sub")
+    assert plain.add(root, purge=True).purged == []
+    assert texts(plain) == {"a.md": "Tea.", "b.md": "Milk."}
+
+
+def test_equal_files_that_move_together_keep_their_own_ids(plain, folder):
+    root = folder(dict.fromkeys(("x/a.md", "x/b.md", "x/c.md"), "Same."))
+    plain.add(root)
+    (root / "x").rename(root / "y")
+    (root / "y/c.md").rename(root / "y/0.md")
+    assert plain.add(root).renamed == {"y/0.md": "x/c.md", "y/a.md": "x/a.md", "y/b.md": "x/b.md"}
+
+
+def test_a_file_that_is_not_read_gets_advice_and_no_warning(plain, folder):
+    report = plain.add(folder({"a.xlsx": b"PK", "b.csv": "Caf\xe9,Price\n1,2".encode("cp1252")}))
+    assert "CSV" in report.skipped["a.xlsx"] and "b.csv" in report.skipped and not report.warnings
+
+
+def test_text_given_as_a_path_is_pointed_to_remember(plain):
+    with pytest.raises(EvocantError, match="use remember") as raised:
+        plain.add("Ines likes tea. " * 50)
+    assert len(str(raised.value)) < 250

@@ -20,6 +20,7 @@ from evocant.store import Namespace
 EXPORT_FORMATS = ("jsonl", "graphml")
 VERSION = 1
 _MARK = "evocant_export"
+_END = {_MARK: VERSION, "end": True}  # without it, a copy cut between two lines would look whole
 _MISLEADING = (".csv", ".tsv", ".xlsx", ".md", ".html", ".parquet", ".zip", ".db", ".sqlite")
 _DAMAGE = (OSError, EOFError, zlib.error)
 
@@ -48,6 +49,7 @@ def _write_lines(data: Namespace, stream: IO[bytes]) -> int:
         stream.write(json.dumps(record, ensure_ascii=False).encode() + b"\n")
         if "memory" in record:
             ids.add(record["memory"]["id"])
+    stream.write(json.dumps(_END).encode() + b"\n")
     return len(ids)
 
 
@@ -93,10 +95,13 @@ def restore(data: Namespace, path: Path, options: AddOptions, report: AddReport)
 
 
 def _records(path: Path) -> Iterator[dict[str, Any]]:
+    record = None
     with opened(path) as stream:
         for number, line in enumerate(stream, 1):
+            if not line.strip():
+                continue
             try:
-                record = json.loads(line) if line.strip() else {_MARK: VERSION}
+                record = json.loads(line)
             except (ValueError, RecursionError):
                 record = None
             if not isinstance(record, dict):
@@ -105,3 +110,5 @@ def _records(path: Path) -> Iterator[dict[str, Any]]:
                 raise InputError("It was exported by a newer evocant. Upgrade to restore it.")
             if _MARK not in record:
                 yield record
+    if record != _END:
+        raise InputError("Its closing line is missing. The export is cut short.")

@@ -9,6 +9,7 @@ from evocant.model import EvocantError, InputError, Memory
 from evocant.readers import graphrag, slack
 from evocant.readers.catalog import DOCUMENT_SUFFIXES
 from evocant.readers.document import Document, remembered
+from evocant.readers.options import FORMATS
 from evocant.readers.source import Source
 
 GIT_LOG = ".git"
@@ -20,6 +21,12 @@ _SUFFIXES = {
     ".json": "json",
     ".eml": "eml",
     ".zip": "zip",
+}
+_SAVED_AS = {
+    **dict.fromkeys((".xlsx", ".xls", ".ods", ".numbers"), "CSV"),
+    **dict.fromkeys((".doc", ".odt", ".rtf", ".pages"), ".docx"),
+    **dict.fromkeys((".pptx", ".ppt", ".odp"), "PDF"),
+    ".msg": ".eml",
 }
 _READERS = {
     **dict.fromkeys(("json", "jsonl", "chat", "chatgpt", "mcp-memory", "mem0"), "structured.read"),
@@ -72,6 +79,13 @@ def read(source: Source, format: str) -> Iterator[Memory]:
         raise
     except Exception as error:
         raise InputError(unreadable(error, format)) from error
+
+
+def unknown(name: str, *, alone: bool) -> str:
+    """Why a file is not read, with advice where there is any to give."""
+    if saved_as := _SAVED_AS.get(posixpath.splitext(name)[1].lower()):
+        return f"Its format is not read. Save it as {saved_as}."
+    return "Its format is not known." + (f" Give `format`, one of: {', '.join(FORMATS)}." if alone else "")
 
 
 def unreadable(error: Exception, format: str) -> str:

@@ -142,7 +142,7 @@ class Loader:
         report, file, source = self._report, job.file, job.source
         problems = [*source.problems, *([str(job.error)] if job.error else [])]
         report.memories += job.written
-        if source.warnings:
+        if source.warnings and not isinstance(job.error, UnsuitedError):
             report.warnings[file.name] = " ".join(source.warnings)
         if problems and (job.error or not job.read):
             self.errors[file.name] = " ".join(problems)

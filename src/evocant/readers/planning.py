@@ -1,8 +1,10 @@
 """Compare a folder with its ledger: which files are new, changed or renamed, and which id each one has."""
 
 import os
+import posixpath
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import count
@@ -56,24 +58,52 @@ def stamped(root: Path, name: str, format: str, known: Known | None) -> File:
     return File(name, format, Stamp(size, time, digest.hexdigest()), known)
 
 
+def take_over(ledger: Ledger, root: Path, names: Collection[str], known: Mapping[str, Known]) -> bool:
+    """Move here the records of files that were last added through a folder above or below. Says if there were any.
+
+    From below, a file that is there but is not to be read now stays with the folder that asked for it.
+    """
+    records: dict[str, Known] = {}
+    for above in root.parents:
+        prefix = f"{root.relative_to(above).as_posix()}/"
+        records |= {
+            name[len(prefix) :]: old for name, old in ledger.read(str(above)).items() if name.startswith(prefix)
+        }
+    for folder in _folders(names) - _folders(known):
+        for old in ledger.read(str(root / folder)).values():
+            name = f"{folder}/{old.name}"
+            if name in names or not (old.name == formats.GIT_LOG or os.path.lexists(root / name)):
+                records[name] = old
+    taken = [name for name in records if name not in known]
+    for name in taken:
+        ledger.move(records[name], name, records[name].stamp, records[name].notes)
+    ledger.save()
+    return bool(taken)
+
+
+def _folders(names: Collection[str]) -> set[str]:
+    """Every folder that these names are in, at any depth."""
+    return {name[: slash.start()] for name in names for slash in re.finditer("/", name)}
+
+
 def follow_renames(files: Mapping[str, File], known: Mapping[str, Known], root: Path) -> None:
     """Give each file the record of its content, where that content has left another name."""
-    left = defaultdict(list)
-    for name, old in known.items():
-        if files[name].changed if name in files else not os.path.lexists(root / name):
-            left[old.stamp.digest].append(name)
-    moves = {}
-    for file in (file for file in files.values() if file.changed and left[file.stamp.digest]):
-        names = left[file.stamp.digest]
-        moves[file.name] = min(names, key=lambda name: Path(name).name != Path(file.name).name)
-        names.remove(moves[file.name])
+    left = {name for name in known if (files[name].changed if name in files else not os.path.lexists(root / name))}
+    moves: dict[str, str] = {}
+    for mark in (posixpath.basename, lambda name: ""):  # among equal files, those that kept their last name pair first
+        origins = defaultdict(list)
+        for name in sorted(left.difference(moves.values()), reverse=True):
+            origins[known[name].stamp.digest, mark(name)].append(name)
+        for file in files.values():
+            if file.changed and file.name not in moves and (names := origins[file.stamp.digest, mark(file.name)]):
+                moves[file.name] = names.pop()
     # A copy of a file that was then edited is no rename, and neither is overwriting a file whose content is lost.
     while True:
-        origins = set(moves.values())
+        vacated = set(moves.values())
         sound = {
             new: old
             for new, old in moves.items()
-            if (old not in files or old in moves) and (new not in known or new in origins)
+            if (old not in files or old in moves) and (new not in known or new in vacated)
         }
         if len(sound) == len(moves):
             break

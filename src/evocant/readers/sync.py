@@ -10,12 +10,12 @@ import orjson
 from evocant import store
 from evocant.llm import LanguageModel, extraction
 from evocant.loading import Writer
-from evocant.model import InputError, ModelError
+from evocant.model import InputError, ModelError, checks
 from evocant.readers import exports, folders, formats, planning
 from evocant.readers.catalog import Catalog
 from evocant.readers.ledger import Known, Ledger
 from evocant.readers.loader import Loader
-from evocant.readers.options import FORMATS, AddOptions
+from evocant.readers.options import AddOptions
 from evocant.readers.planning import File
 from evocant.readers.report import AddReport
 
@@ -49,7 +49,9 @@ def _existing(path: Path) -> Path:
         found = path.expanduser().resolve(strict=True)
     except (OSError, ValueError, RuntimeError) as error:
         reason = getattr(error, "strerror", None) or error
-        raise InputError(f"{str(path)!r} cannot be opened: {reason}. Check the path.") from None
+        advice = "Check the path; to store text or messages, use remember."
+        shown = repr(str(path)) if len(str(path)) < 300 else checks.shown(str(path))
+        raise InputError(f"{shown} cannot be opened: {reason}. {advice}") from None
     if not (found.is_file() or found.is_dir()):
         raise InputError(f"{str(path)!r} is not a file or a folder. Save its content to a file first.")
     return found
@@ -69,7 +71,10 @@ class _Sync:
 
     def run(self, model: LanguageModel | None) -> None:
         known = self._ledger.read()
-        files = {file.name: file for file in self._files(known)}
+        names = self._names(known)
+        if planning.take_over(self._ledger, self._root, set(names), known):
+            known = self._ledger.read()
+        files = {file.name: file for file in self._files(names, known)}
         planning.follow_renames(files, known, self._root)
         planning.assign_ids(files, self._ledger, self._root)
         self._load(files, known, extracting=model is not None)
@@ -83,16 +88,15 @@ class _Sync:
         if model:
             self._extract(files, model)
 
-    def _files(self, known: Mapping[str, Known]) -> Iterator[File]:
+    def _files(self, names: list[str], known: Mapping[str, Known]) -> Iterator[File]:
         report = self._report
-        for name in self._names(known):
+        for name in names:
             before = known[name].notes.get("options", {}).get("format") if name in known else None
             alone = bool(self._alone or (before and not self._options.format))
             format = formats.format_of(self._root, name, self._options.format or before, alone=alone)
             try:
                 if format is None:
-                    reason = f"Its format is not known. Give `format`, one of: {', '.join(FORMATS)}."
-                    self._refuse(name, reason if self._alone else "Its format is not known.", report.skipped)
+                    self._refuse(name, formats.unknown(name, alone=bool(self._alone)), report.skipped)
                     continue
                 file = planning.stamped(self._root, name, format, known.get(name))
                 if file.changed and format in ("json", "jsonl") and exports.is_export(self._root / name):
