@@ -10,8 +10,9 @@ from evocant import EvocantError, demo
 from evocant.evaluation import conditions, graph, load_suite
 from evocant.evaluation.experiment import Design, evaluate
 from evocant.evaluation.systems import System, plan
+from evocant.health import findings
 from evocant.recall import STRATEGIES, TERM_GROUPS
-from evocant.recall.strategies import strategy
+from evocant.recall.strategies import PageRank, strategy
 
 CAUSES = load_suite(Path(__file__).parents[2] / "benchmarks" / "suites" / "causes")
 
@@ -165,3 +166,14 @@ def test_mixing_keeps_the_guests_links_among_the_guests():
     held = conditions.mixed(CAUSES.only("fit"), CAUSES.only("test")).memories["museum"]
     assert len({memory.id for memory in held}) == 90
     assert all(("/" in memory.id) == ("/" in link.target) for memory in held for link in memory.links)
+
+
+def test_a_planted_link_past_the_end_of_healths_list_is_not_counted_as_missed(monkeypatch):
+    monkeypatch.setattr(findings, "LISTED", 2)
+    design = Design(["lexical"], "lexical", split="fit", sample=8, experiments=["controls"])
+    report = evaluate([CAUSES], design, embedder=None)
+    assert found(report, "lexical, planted false link", "flagged_by_health").mean == 1
+
+
+def test_a_strategy_may_be_given_as_an_object():
+    assert System.of(PageRank(damping=0.8)) == System.of({"name": "pagerank", "damping": 0.8})

@@ -66,6 +66,9 @@ def test_near_duplicates_are_grouped_until_a_link_relates_them(plain):
     assert found(plain, "near_duplicates") == [("a", "b"), ("x", "y", "z")]
     plain.link("b", "supersedes", "a", evidence=["b"])
     assert found(plain, "near_duplicates") == [("x", "y", "z")]
+    plain.unlink("b")
+    plain.link("a", "superseded_by", "b", evidence=["b"])
+    assert found(plain, "near_duplicates") == [("x", "y", "z")]
 
 
 def test_a_cycle_that_no_writer_could_see_is_an_error(plain):

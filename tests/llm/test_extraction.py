@@ -75,3 +75,10 @@ def test_with_no_model_configured_nothing_starts(plain, root):
     with pytest.raises(EvocantError, match="EVOCANT_LLM_URL"):
         plain.add(root, extract=True)
     assert len(plain) == 0
+
+
+def test_a_quote_must_come_from_the_piece_that_was_sent(plain, endpoint, root):
+    (root / "a.md").write_text(f"{TEXT}\n\n{'Nothing more. ' * 285}")
+    endpoint.reply = lambda data: {} if TEXT in data["text"] else {"claims": FOUND["claims"]}
+    report = plain.add(root, extract=endpoint.model)
+    assert (len(endpoint.requests), report.extracted, report.dropped) == (2, 0, 1)

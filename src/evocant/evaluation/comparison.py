@@ -7,8 +7,9 @@ from typing import Any
 
 from evocant.engine import Evocant
 from evocant.model import Recall
+from evocant.recall import activation
 
-Strategy = str | Mapping[str, Any]
+Strategy = str | Mapping[str, Any] | activation.Strategy
 # Words; words and vectors; a graph with no activation; activation with no traversal; both.
 FIVE = ("lexical", "hybrid", "neighbourhood", "rerank", "guided")
 

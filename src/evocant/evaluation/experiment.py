@@ -51,7 +51,7 @@ class Design:
         for name in ("sample", "max_tokens"):
             if values[name] is not None:
                 checks.whole(name, values[name], 1, 10**9)
-        values["model"] = self.model or LanguageModel() if "answers" in self.experiments else None
+        values["model"] = (self.model or LanguageModel()) if "answers" in self.experiments else None
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import regex
@@ -30,7 +30,7 @@ class Trial:
     hubs: frozenset[str] | None = None
     answer: str | None = None
     flagged: bool | None = None
-    siblings: Sequence[frozenset[str]] = field(default=())
+    siblings: Sequence[frozenset[str]] = ()
 
     @cached_property
     def ids(self) -> list[str]:

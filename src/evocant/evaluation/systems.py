@@ -61,7 +61,9 @@ class System:
 
     @classmethod
     def of(cls, strategy: Strategy) -> Self:
-        settled("strategy", strategy)  # so that a bad setting is refused before any store is built
+        made = settled("strategy", strategy)  # so that a bad setting is refused before any store is built
+        if not isinstance(strategy, str | Mapping):
+            strategy = {"name": made.name, **made.to_dict()}
         whole = {"name": strategy} if isinstance(strategy, str) else {"name": "guided", **strategy}
         settings = ", ".join(f"{key}={value}" for key, value in whole.items() if key != "name")
         name = checks.choice("strategy", whole["name"], STRATEGIES)

@@ -13,6 +13,7 @@ from evocant.evaluation.comparison import timed
 from evocant.evaluation.metrics import Trial
 from evocant.evaluation.suites import Case
 from evocant.evaluation.systems import System, Variant
+from evocant.health import findings
 from evocant.llm import LanguageModel, answer
 from evocant.model import Recall, rendering
 
@@ -40,7 +41,7 @@ class Examiner:
             result = _flattened(result)
         told = [hit.id for hit in (result.hits if system.flat else rendering.in_order(result))]
         planted = system.variant is Variant.PLANTED and case.distractors
-        flagged = (case.evidence[0], case.distractors[0]) in self._unevidenced if planted else None
+        flagged = self._flagged((case.evidence[0], case.distractors[0])) if planted else None
         return Trial(case, result, milliseconds, told, answer=self._answer(case, result), flagged=flagged)
 
     def _options(self, system: System, case: Case) -> dict[str, Any]:
@@ -68,6 +69,11 @@ class Examiner:
         if self.model is None or (case.evidence and not case.answers):
             return None
         return " ".join(citation.statement for citation in answer(result, self.model).citations)
+
+    def _flagged(self, link: tuple[str, str]) -> bool | None:
+        """None if `health` found more links than it lists, and this one may be among the rest."""
+        listed, count = self._unevidenced
+        return None if link not in listed and count > findings.LISTED else link in listed
 
     def _with_paths(self, system: System, trials: list[Trial]) -> list[Trial]:
         about: dict[str, list[Trial]] = defaultdict(list)
@@ -108,9 +114,9 @@ class Examiner:
         return graph.hubs(self.memory)
 
     @cached_property
-    def _unevidenced(self) -> set[tuple[str, ...]]:
-        findings = self.memory.health().findings
-        return {case.ids for each in findings if each.kind == "link_without_evidence" for case in each.cases}
+    def _unevidenced(self) -> tuple[set[tuple[str, ...]], int]:
+        found = [each for each in self.memory.health().findings if each.kind == "link_without_evidence"]
+        return {case.ids for each in found for case in each.cases}, sum(each.count for each in found)
 
 
 def _flattened(result: Recall) -> Recall:

@@ -8,7 +8,7 @@ from evocant.model import Link
 
 HUB_LINKS, HUB_RATIO = 64, 10  # a hub has more links than this, and this many times the mean
 _LINEAGE = ("derived_from", "supported_by")
-_EQUATING = ("supersedes", "same_as", "derived_from")
+_EQUATING = ("supersedes", "superseded_by", "same_as", "derived_from")
 
 Edge = tuple[str, str, str]  # source, relation, target
 

@@ -17,7 +17,7 @@ from semantic_text_splitter import TextSplitter
 from evocant.llm import replies
 from evocant.llm.client import LanguageModel, ReplyError
 from evocant.loading import Progress, Writer
-from evocant.model import Link, Memory, ModelError, limits
+from evocant.model import Link, Memory, ModelError
 from evocant.store import Namespace
 
 PIECE_CHARACTERS = 4000
@@ -37,6 +37,7 @@ SCHEMA = replies.lists(
     claims={"quote": _TEXT, "claim": _TEXT},
     relations={"quote": _TEXT, "source": _TEXT, "relation": replies.one_of(RELATIONS), "target": _TEXT},
 )
+Replies = list[tuple[str, dict[str, Any]]]  # each piece of a source, and what the model said of it
 
 
 @dataclass
@@ -92,9 +93,7 @@ def _requests(source: Memory, model: LanguageModel) -> Iterator[tuple[str, dict[
         yield xxhash.xxh3_128_hexdigest(orjson.dumps([model.model, INSTRUCTIONS, SCHEMA, request])), request
 
 
-def _replies(
-    data: Namespace, sources: list[Memory], model: LanguageModel, outcome: Outcome
-) -> dict[str, list[dict[str, Any]]]:
+def _replies(data: Namespace, sources: list[Memory], model: LanguageModel, outcome: Outcome) -> dict[str, Replies]:
     """The replies for each source, in the order of its pieces, from the cache or from the model."""
 
     def ask(request: dict[str, Any]) -> dict[str, Any]:
@@ -120,18 +119,19 @@ def _replies(
                 outcome.failed.setdefault(id, str(error))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
-    found: dict[str, list[dict[str, Any]]] = {source.id: [] for source in sources}
-    for (id, _), cached in texts.items():
-        found[id] += [orjson.loads(cached)] if cached else []
+    found: dict[str, Replies] = {source.id: [] for source in sources}
+    for (id, key), reply in texts.items():
+        if reply:
+            found[id].append((requests[id, key]["text"], orjson.loads(reply)))
     return found
 
 
-def _derived(source: Memory, found: list[dict[str, Any]], model: LanguageModel, outcome: Outcome) -> list[Memory]:
+def _derived(source: Memory, found: Replies, model: LanguageModel, outcome: Outcome) -> list[Memory]:
     """Entities stay apart for each source: one merged from several would leak across readers and outlive a forget."""
 
     def checked(kind: str, *needed: str) -> Iterator[Mapping[str, str]]:
-        for entry in (entry for reply in found for entry in replies.entries(reply, kind)):
-            quote = replies.quoted(entry["quote"], source.text)
+        for piece, entry in ((piece, entry) for piece, reply in found for entry in replies.entries(reply, kind)):
+            quote = replies.quoted(entry["quote"], piece)
             if quote and all(entry[name] for name in needed):
                 yield entry | {"quote": quote}
             else:
@@ -149,8 +149,7 @@ def _derived(source: Memory, found: list[dict[str, Any]], model: LanguageModel, 
         if not start or not end or start is end or entry["relation"] not in RELATIONS:
             outcome.dropped += 1
             continue
-        quote = entry["quote"][: limits.DESCRIPTION_CHARACTERS]
-        link = Link(entry["relation"], end.id, description=quote, evidence=(source.id,), generated=True)
+        link = Link(entry["relation"], end.id, description=entry["quote"], evidence=(source.id,), generated=True)
         entities[entry["source"].casefold()] = replace(start, links=tuple(dict.fromkeys((*start.links, link))))
     claims = (
         _memory(source, "claim", None, each["claim"], each["quote"], model) for each in checked("claims", "claim")

@@ -78,9 +78,13 @@ class Propagation(Strategy):
         names, view = "names" in self.ties, situation.view
         one_way = self.direction == "stated" and not has_two_way_links(view)  # then arriving links need no reading
         reach = Reach(
-            *("links" in self.ties and view.has_links, DIRECTIONS.index("forward" if one_way else self.direction)),
-            *(self.subject_weight * names, self.mention_weight * names, self.turn_weight * ("turns" in self.ties)),
-            *(self.width, view.size),
+            links="links" in self.ties and view.has_links,
+            direction=DIRECTIONS.index("forward" if one_way else self.direction),
+            subjects=self.subject_weight if names else 0.0,
+            mentions=self.mention_weight if names else 0.0,
+            turns=self.turn_weight if "turns" in self.ties else 0.0,
+            width=self.width,
+            passages=view.size,
         )
         return Graph(situation, reach, self.nodes, self.conditioning())
 

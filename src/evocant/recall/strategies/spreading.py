@@ -54,7 +54,8 @@ class Spreading(Propagation):
             fan = FANS[self.fan](flow.graph.nodes["degree"][wave.nodes], self.steepness)
             arrived, _ = flow.send(wave, self.spread * fan, self.threshold)
             if not arrived.any():
-                flow.limits += ["threshold"] * (flow.edges > edges)
+                if flow.edges > edges:
+                    flow.limits.append("threshold")
                 return table
             if self.inhibition:
                 arrived[:, _outside(arrived, self.winners)] *= 1 - self.inhibition
@@ -64,7 +65,8 @@ class Spreading(Propagation):
                 table[:, _outside(table, self.nodes)] = 0
                 flow.limits.append("nodes")
             growing = bool(np.count_nonzero(table) > np.count_nonzero(table[:, active]))
-        flow.limits += ["hops"] * growing
+        if growing:
+            flow.limits.append("hops")
         return table
 
 
