@@ -154,7 +154,7 @@ def test_a_new_process_recalls_without_importing_what_it_does_not_use(cli):
     ran = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
     imported = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "at nine" in ran.stdout and "numba" in imported
-    assert not imported & {"scipy.linalg", "sqlalchemy.dialects.postgresql", "evocant.readers"}
+    assert not imported & {"scipy.linalg", "sqlalchemy.dialects.postgresql", "evocant.readers", "pydantic"}
 
 
 def test_an_empty_answer_says_why(cli):

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from evocant.cli import terminal
+from evocant.cli.command import Command, Group
 from evocant.cli.groups import flattened
 from evocant.model import EvocantError
 
@@ -43,12 +44,21 @@ COMMANDS = {
     "mcp": ("Serve", "serving:mcp"),
     "token": ("Serve", "serving:token_app"),
 }
+# First words that other tools have taught.
+_HABITS = {
+    **dict.fromkeys(("search", "query", "find"), "use `evocant recall CUE`"),
+    **dict.fromkeys(("import", "ingest", "index", "sync"), "use `evocant add PATH`"),
+    **dict.fromkeys(("delete", "remove", "rm"), "use `evocant forget ID`"),
+    "get": "use `evocant show ID`",
+    **dict.fromkeys(("--store", "--namespace", "--reader", "--embedder", "--json"), "put it after the command's name"),
+}
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # imports make many objects and no garbage
 
 
 def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
         name="evocant",
+        cls=Group,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -60,9 +70,9 @@ def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
         module, attribute = home.split(":")
         command = getattr(importlib.import_module(f"evocant.cli.{module}"), attribute)
         if isinstance(command, typer.Typer):
-            app.add_typer(command, name=name, rich_help_panel=panel)
+            app.add_typer(command, name=name, cls=Group, rich_help_panel=panel)
         else:
-            app.command(name, rich_help_panel=panel)(flattened(command))
+            app.command(name, cls=Command, rich_help_panel=panel)(flattened(command))
     return app
 
 
@@ -70,6 +80,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run one command. Only that command is imported and parsed, since start-up is most of a short run."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     terminal.use_utf8()
+    if words and (first := words[0].partition("=")[0]) in _HABITS:
+        terminal.note(f"Error: {first} is not a command: {_HABITS[first]}.", "red")
+        sys.exit(2)
     if arguments is None:
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:

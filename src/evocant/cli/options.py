@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from evocant.cli import cautions, terminal
+from evocant.model import InputError
+
 if TYPE_CHECKING:
     from evocant.engine import Evocant
 
@@ -53,11 +56,22 @@ def open_memory(store: str | None, namespace: str, reader: list[str] | None, emb
     """The handle that the shared options describe. The caller closes it."""
     from evocant.engine import Evocant
 
+    cautions.about_commas("--reader", reader)
     return Evocant(store, namespace=namespace, reader=reader or None, embedder=embedder or "default")
 
 
-def is_absent(store: str | None) -> bool:
-    """Whether a file was named that does not exist."""
+def warn_if_absent(store: str | None) -> None:
+    if _is_absent(store):
+        terminal.note(f"There is no store at {store}, so this starts an empty one.", "yellow")
+
+
+def refuse_if_absent(store: str | None) -> None:
+    """A mistyped name must not pass for an empty store that was copied well."""
+    if _is_absent(store):
+        raise InputError(f"There is no store at {store}. Check --store.")
+
+
+def _is_absent(store: str | None) -> bool:
     return bool(store and "://" not in store and not Path(store).expanduser().exists())
 
 
@@ -70,5 +84,8 @@ class StoreOptions:
     reader: ReaderOption = None
     embedder: EmbedderOption = None
 
-    def open(self) -> Evocant:
+    def open(self, *, creating: bool = False) -> Evocant:
+        """`creating` is for the commands with which people start a store. For the others, a new one is a surprise."""
+        if not creating:
+            warn_if_absent(self.store)
         return open_memory(self.store, self.namespace, self.reader, self.embedder)

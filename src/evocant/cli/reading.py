@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import typer
 
-from evocant.cli import parsing, terminal
+from evocant.cli import cautions, parsing, terminal
 from evocant.cli.options import JsonOption, StoreOptions
 from evocant.cli.recall_options import AsOfOption, WhereOption
-from evocant.model import Link, Memory, NotFoundError, checks
+from evocant.model import Link, Memory, NotFoundError
 
 
 def show(
@@ -22,7 +22,8 @@ def show(
     with store.open() as memory:
         versions = memory.history(id) if history else list(filter(None, [memory.get(id, as_of=as_of)]))
         if not versions:
-            raise NotFoundError(f"There is no memory {checks.shown(id)}. `evocant list` shows the ids.")
+            later = as_of and memory.get(id)
+            raise NotFoundError("That memory is dated after --as-of." if later else cautions.no_memory(memory, id))
         links = [] if as_of else memory.links(id)
     if json:
         terminal.write_json(versions if history else versions[0].to_dict() | parsing.given(all_links=links))
@@ -45,6 +46,7 @@ def list_memories(
 
     with store.open() as memory:
         found = memory.list(parsing.where(where), limit=limit + 1 if limit else None, after=after)
+        cautions.about_emptiness(memory)
     page = found[: limit or None]
     if json:
         terminal.write_json(page)
@@ -52,7 +54,7 @@ def list_memories(
         rows = ((each.id, day(each.at), each.kind, terminal.line(each.title or each.text, most=70)) for each in page)
         terminal.draw(terminal.table(["id", "at", "kind", "title or text"], rows), wide=True)
     else:
-        terminal.note("No memories match." if where or after else "No memories yet. Try `evocant add FOLDER`.")
+        terminal.note("No memories match." if where or after else "No memories.")
     if len(found) > len(page):
         terminal.note(f"There are more: continue with --after {page[-1].id!r}, or list all with --limit 0.")
 

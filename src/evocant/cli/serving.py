@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from evocant.cli import terminal
-from evocant.cli.options import JsonOption, NamespaceOption, StoreOption, StoreOptions, open_memory
-from evocant.model import NotFoundError, checks
+from evocant.cli import cautions, terminal
+from evocant.cli.command import Command
+from evocant.cli.options import JsonOption, NamespaceOption, StoreOption, StoreOptions, open_memory, warn_if_absent
+from evocant.model import NotFoundError, require
 
 ReadOnlyOption = Annotated[bool, typer.Option("--read-only", help="Refuse every write.")]
 token_app = typer.Typer(help="Manage the bearer tokens of `evocant serve`.", no_args_is_help=True)
@@ -41,12 +42,18 @@ def serve(
 
 def mcp(store: StoreOptions, read_only: ReadOnlyOption = False) -> None:
     """Serve MCP on standard input and output, for Claude, Cursor and other clients."""
-    from evocant.mcp import run
+    # The SDK declares several hundred pydantic models and a server uses a few, so let each be built on first use.
+    defaults = require("pydantic", "mcp").BaseModel.model_config
+    defaults["defer_build"] = True
+    try:
+        from evocant.mcp import run
+    finally:
+        del defaults["defer_build"]
 
-    run(store.open, writable=not read_only)
+    run(lambda: store.open(creating=True), writable=not read_only)
 
 
-@token_app.command("create")
+@token_app.command("create", cls=Command)
 def create_token(
     reader: Annotated[
         list[str],
@@ -59,13 +66,15 @@ def create_token(
     json: JsonOption = False,
 ) -> None:
     """Make a token for one namespace and print its secret. From then on, HTTP requires a token."""
+    warn_if_absent(store)
+    cautions.about_commas("--reader", reader)
     with open_memory(store, namespace, None, "none") as memory:
         token, secret = memory.store.tokens.create(namespace, reader, write, name)
     terminal.report(token.to_dict() | {"secret": secret}, secret, json)
     terminal.note(f"Token {token.id} may {'read and write' if write else 'only read'}. Its secret is not shown again.")
 
 
-@token_app.command("list")
+@token_app.command("list", cls=Command)
 def list_tokens(store: StoreOption = None, namespace: NamespaceOption = "", json: JsonOption = False) -> None:
     """List the tokens of one namespace, or of all."""
     with open_memory(store, "default", None, "none") as memory:
@@ -82,9 +91,9 @@ def list_tokens(store: StoreOption = None, namespace: NamespaceOption = "", json
         terminal.note("There are no tokens. `evocant token create --reader NAME` makes one.")
 
 
-@token_app.command("revoke")
+@token_app.command("revoke", cls=Command)
 def revoke_token(
-    id: Annotated[str, typer.Argument(help="The token's id, from `evocant token list`.")],
+    id: Annotated[str, typer.Argument(help="The token's id, from `evocant token list`, or its secret.")],
     store: StoreOption = None,
     namespace: NamespaceOption = "",
     json: JsonOption = False,
@@ -92,7 +101,9 @@ def revoke_token(
     """Delete a token. Running servers refuse it from their next request."""
     with open_memory(store, "default", None, "none") as memory:
         tokens = memory.store.tokens
+        if leaked := tokens.find(id):
+            id = leaked.id
         if not any(token.id == id and namespace in ("", token.namespace) for token in tokens.list()):
-            raise NotFoundError(f"There is no token {checks.shown(id)}. `evocant token list` shows their ids.")
+            raise NotFoundError("There is no such token. `evocant token list` shows their ids.")
         tokens.revoke(id)
     terminal.report({"revoked": id}, f"Revoked {id}.", json)

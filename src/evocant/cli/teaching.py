@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from evocant.cli import parsing, terminal, waiting
+from evocant.cli.command import Command
 from evocant.cli.groups import flattened
 from evocant.cli.options import JsonOption, StoreOptions
 from evocant.cli.recall_options import AsOfOption
@@ -31,7 +32,7 @@ def feedback(
 learning_app = typer.Typer(help="List, explain, replay and roll back the log of outcomes.")
 
 
-@learning_app.command("list")
+@learning_app.command("list", cls=Command)
 @flattened
 def list_entries(store: StoreOptions, as_of: AsOfOption = None, json: JsonOption = False) -> None:
     """List the log, oldest first."""
@@ -63,7 +64,7 @@ def _hand_down(context: typer.Context) -> None:
     context.default_map = {context.invoked_subcommand or "": parsing.given(**context.params)}
 
 
-@learning_app.command()
+@learning_app.command(cls=Command)
 @flattened
 def explain(
     id: Annotated[str, typer.Argument(help="A memory's id.")],
@@ -84,7 +85,7 @@ def explain(
             _print_entries(why.entries)
 
 
-@learning_app.command()
+@learning_app.command(cls=Command)
 @flattened
 def replay(store: StoreOptions, as_of: AsOfOption = None, json: JsonOption = False) -> None:
     """Rebuild the learned state from the first entry of the log, and show it."""
@@ -97,7 +98,7 @@ def replay(store: StoreOptions, as_of: AsOfOption = None, json: JsonOption = Fal
         _print_routes(state.routes)
 
 
-@learning_app.command()
+@learning_app.command(cls=Command)
 @flattened
 def rollback(
     entry: Annotated[int, typer.Argument(help="The last entry to keep; 0 keeps none.")],

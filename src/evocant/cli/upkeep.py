@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from evocant.cli import terminal, waiting
-from evocant.cli.options import JsonOption, StoreOption, StoreOptions, is_absent
+from evocant.cli import cautions, terminal, waiting
+from evocant.cli.options import JsonOption, StoreOption, StoreOptions, refuse_if_absent
 from evocant.cli.terminal import counted
 from evocant.model import InputError
 
@@ -68,7 +68,13 @@ def export(
     json: JsonOption = False,
 ) -> None:
     """Write a namespace as JSON Lines, which `add` restores, or as GraphML."""
+    if str(path) == "-":
+        raise InputError(
+            "An export goes to a file, such as all.jsonl. `evocant list --limit 0 --json` prints memories."
+        )
+    refuse_if_absent(store.store)
     with store.open() as memory:
+        cautions.about_emptiness(memory)
         count = memory.export(path, format=format)
     terminal.report({"path": str(path), "exported": count}, f"Exported {counted(count, 'memory')} to {path}.", json)
 
@@ -98,13 +104,11 @@ def backup(
 
 
 def _whole(location: str | None, namespace: str | None) -> "Store":
-    """A mistyped name must not pass for an empty store that was copied well."""
     from evocant.store import Store
 
     if namespace is not None:
         raise InputError("This command takes every namespace. To take one, use `evocant export`.")
-    if is_absent(location):
-        raise InputError(f"There is no store at {location}. Check --store.")
+    refuse_if_absent(location)
     return Store(location)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from evocant.cli import parsing, terminal, waiting
+from evocant.cli import cautions, parsing, terminal, waiting
 from evocant.cli.options import JsonOption, StoreOptions
 from evocant.cli.reading import described
 from evocant.cli.recall_options import WhereOption
 from evocant.cli.terminal import counted
-from evocant.model import InputError, limits
+from evocant.model import InputError, Link, limits
 
 if TYPE_CHECKING:
     from evocant.engine import Evocant
@@ -28,6 +29,7 @@ ReadersOption = Annotated[
 DeferOption = Annotated[bool, typer.Option("--defer-vectors", help="Leave the vectors to `evocant maintain`.")]
 SourceArgument = Annotated[str, typer.Argument(help="The id that the link starts from.")]
 _NAMES_SHOWN = 10
+_OPTION_NAME = re.compile("`(format|encoding|date_order|readers|purge)`")
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,9 @@ def add(
 ) -> None:
     """Read files or folders into memory. A second run syncs."""
     options = reading.keywords()
-    with store.open() as memory, waiting.progress() as progress:
+    cautions.about_commas("--readers", reading.readers)
+    cautions.about_commas("--tag", reading.tags)
+    with store.open(creating=True) as memory, waiting.progress() as progress:
         reports = [_added(memory, path, options | {"progress": progress}, alone=len(paths) == 1) for path in paths]
         if not reading.defer_vectors:
             waiting.warn_of_vectors(memory)
@@ -128,8 +132,11 @@ def remember(
 ) -> None:
     """Store one memory and print its id."""
     text, keywords = _standard_input() if text == "-" else text, fields.keywords()
-    with store.open() as memory, waiting.first_run():
+    cautions.about_commas("--readers", fields.readers)
+    cautions.about_commas("--tag", fields.tags)
+    with store.open(creating=True) as memory, waiting.first_run():
         id = memory.remember(text, defer_vectors=defer_vectors, **keywords)
+        cautions.about_links(memory, map(Link.of, keywords.get("links", ())))
         if not defer_vectors:
             waiting.warn_of_vectors(memory)
     terminal.report({"id": id}, id, json)
@@ -146,8 +153,7 @@ def link(
     """Link one memory to another."""
     with store.open() as memory:
         made = memory.link(source, relation, target, **parsing.given(**vars(fields)))
-        if memory.get(target) is None:
-            terminal.note(f"There is no memory {target!r} yet. The link waits for it.", "yellow")
+        cautions.about_links(memory, [made])
     terminal.report(made, described(made), json)
 
 
@@ -160,6 +166,7 @@ def unlink(
 ) -> None:
     """Remove links from a memory."""
     with store.open() as memory:
+        cautions.about_absent(memory, [source])
         count = memory.unlink(source, relation, target)
     terminal.report({"unlinked": count}, f"Removed {counted(count, 'link')}.", json)
 
@@ -180,6 +187,7 @@ def forget(
             if not sys.stdin.isatty():
                 raise InputError(f"The filter matches {counted(doomed, 'memory')}. To purge for good, add --yes.")
             typer.confirm(f"Purge {counted(doomed, 'memory')} for good?", abort=True, err=True)
+        cautions.about_absent(memory, ids or ())
         count = memory.forget(*ids or (), where=matching or None)
     terminal.report({"forgotten": count}, f"Forgot {counted(count, 'memory')}.", json)
 
@@ -193,7 +201,7 @@ def _added(memory: Evocant, path: Path, options: dict[str, Any], *, alone: bool)
         return memory.add(path, **options)
     except InputError as error:
         if alone:
-            raise
+            raise InputError(_with_flags(str(error))) from None
         return AddReport(failed={path.name: str(error).removeprefix(f"{path.name!r}: ")})
 
 
@@ -219,10 +227,16 @@ def _summary(report: AddReport) -> str:
 
 def _warn(report: AddReport) -> None:
     missing = dict.fromkeys(report.missing, "it or some of its records are gone. --purge forgets their memories.")
-    for label, reasons in (("Skipped", report.skipped), ("Missing", missing), ("Partly read", report.warnings)):
+    for label, reasons in (("Skipped", report.skipped), ("Missing", missing), ("Warning for", report.warnings)):
         for name, reason in list(reasons.items())[:_NAMES_SHOWN]:
-            terminal.note(terminal.line(f"{label} {name}: {reason}").plain, "yellow")
+            terminal.note(terminal.line(f"{label} {name}: {_with_flags(reason)}").plain, "yellow")
         if len(reasons) > _NAMES_SHOWN:
-            terminal.note(f"{label}: {len(reasons) - _NAMES_SHOWN:,} more, which --json lists.", "yellow")
+            terminal.note(f"{label} {len(reasons) - _NAMES_SHOWN:,} more, which --json lists.", "yellow")
     for name, reason in report.failed.items():
-        terminal.note(terminal.line(f"Failed {name}: {reason}").plain, "red")
+        terminal.note(terminal.line(f"Failed {name}: {_with_flags(reason)}").plain, "red")
+
+
+def _with_flags(reason: str) -> str:
+    """The readers name the options of `Evocant.add`, and here those are flags."""
+    reason = reason.replace("with columns: ", "with --column ")
+    return _OPTION_NAME.sub(lambda name: f"--{name[1].replace('_', '-')}", reason)
