@@ -81,3 +81,32 @@ def test_a_mistake_is_explained_and_changes_nothing(call, plain, name, arguments
     result = call(name, **arguments)
     assert result.is_error and says in result.content[0].text
     assert len(plain) == 0
+
+
+def test_empty_optional_arguments_count_as_left_out_but_empty_readers_do_not(call, plain):
+    assert not call("remember", text="The ferry leaves at nine.", id="", at="", tags="").is_error
+    assert call("recall", cue="ferry", as_of="", strategy="", where="").structured_content["hits"]
+    assert call("remember", text="Salaries.", readers="").is_error
+    assert len(plain) == 1
+
+
+def test_lists_and_objects_may_arrive_as_json_text(call, plain):
+    links = '[{"relation": "follows", "target": "b"}]'
+    call("remember", id="a", text='["x"]', tags='["sea", "boat"]', readers='["ann"]', metadata='{"n": 1}', links=links)
+    stored = plain.get("a")
+    assert (stored.text, set(stored.tags), stored.readers) == ('["x"]', {"sea", "boat"}, ("ann",))
+    assert (stored.metadata, stored.links[0].target) == ({"n": 1}, "b")
+    assert call("forget", ids='["a"]').structured_content == {"forgotten": 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("remember", {"text": "Ten.", "links": [{"relation": "supersedes", "target": "made-up"}]}),
+        ("link", {"source": "a", "relation": "supersedes", "target": "made-up"}),
+        ("forget", {"ids": ["a", "made-up"]}),
+    ],
+)
+def test_an_id_that_names_nothing_is_pointed_out(call, plain, name, arguments):
+    plain.remember("Nine.", id="a")
+    assert call(name, **arguments).structured_content["warning"].startswith("There is no memory 'made-up'.")

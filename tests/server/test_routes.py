@@ -100,15 +100,18 @@ def test_a_request_names_no_language_model_and_sees_no_path(client, tmp_path):
         ("PUT", "/v1/recall", None, 405, "method"),
         ("GET", "/v1/memories/absent", None, 404, "absent"),
         ("GET", "/v1/memories?metadata=[", None, 422, "JSON object"),
-        ("POST", "/v1/recall", b"{", 422, "JSON"),
+        ("POST", "/v1/recall", b"{", 422, "not JSON at character 1"),
         ("POST", "/v1/recall", b'{"cue": "\xff"}', 400, "UTF-8"),
-        ("POST", "/v1/recall", b'{"cue": "x", "limt": 1}', 422, "limt"),
+        ("POST", "/v1/recall", b'{"cue": "x", "limt": 1}', 422, "no field 'limt'"),
         ("POST", "/v1/recall", b'{"cue": "x", "as_of": "soon"}', 422, "ISO 8601"),
         ("POST", "/v1/recall", b'{"cue": "x", "\\ud800": 1}', 422, "body"),
+        ("POST", "/v1/recall", b"{}", 422, "'cue' is required"),
+        ("POST", "/v1/memories", b"[]", 422, "must be a JSON object"),
+        ("POST", "/v1/forget", b"{}", 422, "`ids`"),
         ("POST", "/v1/memories", b'{"text": "x", "importance": NaN}', 422, "importance"),
         ("POST", "/v1/memories", b'{"text": "x", "metadata": {"a": %s}}' % (b"[" * 500 + b"]" * 500), 422, "nested"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_every_error_has_one_format_and_names_its_cause(client, method, path, body, status, says):
     response = client.request(method, path, content=body, headers={"Content-Type": "application/json"})

@@ -7,6 +7,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, ConfigDict
@@ -56,8 +57,22 @@ def warm_up(opened: Callable[[], Evocant]) -> None:
 
 def mistakes(errors: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's first few findings in one line, without the values, which may be memory text."""
-    found = [f"{checks.shown('.'.join(map(str, error['loc'])))}: {error['msg']}." for error in errors]
-    return " ".join(found[:3])
+    return " ".join(map(_mistake, islice(errors, 3)))
+
+
+def _mistake(error: Mapping[str, Any]) -> str:
+    start, *rest = error["loc"] or ("body",)
+    field = checks.shown(".".join(map(str, rest if rest and start in ("body", "query") else [start, *rest])))
+    match error["type"]:
+        case "json_invalid":
+            return f"The body is not JSON at character {rest[0]}: {error['ctx']['error']}."
+        case "extra_forbidden":
+            return f"There is no field {field}."
+        case "missing":
+            return f"{field} is required."
+        case "model_attributes_type" | "model_type":
+            return f"{field} must be a JSON object."
+    return f"{field}: {error['msg']}."
 
 
 def fault(error: BaseException) -> str:

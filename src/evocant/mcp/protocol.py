@@ -1,6 +1,8 @@
 """The tools on the SDK's server, for any transport."""
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -13,7 +15,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from evocant.mcp import replies
 from evocant.mcp.access import Access, fault, mistakes
-from evocant.mcp.tools import INSTRUCTIONS, TOOLS, Tool
+from evocant.mcp.tools import INSTRUCTIONS, STRUCTURED, TOOLS, Tool
 from evocant.model import EvocantError, InputError, checks
 
 Context = ServerRequestContext[Any, Any]
@@ -57,10 +59,21 @@ def build(
 def _parsed(call: types.CallToolRequestParams) -> Tool:
     tool = TOOLS[checks.choice("The tool", call.name, TOOLS)]
     required = [name for name, field in tool.model_fields.items() if field.is_required()]
+    given = checks.fields(call.name, call.arguments or {}, tool.model_fields, required)
+    # Some models fill every optional argument with "". An empty `readers` must not pass for "everyone".
+    meant = {name: value for name, value in given.items() if value != "" or name in (*required, "readers")}
     try:
-        return tool.model_validate(checks.fields(call.name, call.arguments or {}, tool.model_fields, required))
+        return tool.model_validate({name: _unquoted(name, value) for name, value in meant.items()})
     except ValidationError as error:
         raise InputError(mistakes(error.errors())) from None
+
+
+def _unquoted(name: str, value: Any) -> Any:
+    """Some clients send a list or an object as a text of JSON, which would otherwise become one odd tag or id."""
+    if name in STRUCTURED and isinstance(value, str) and value.startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
 
 
 class _Terse(GenerateJsonSchema):

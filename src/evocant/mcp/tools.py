@@ -1,6 +1,8 @@
 """The six tools. A class is a tool: its docstring is what a model reads, and its fields are the arguments."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
+from itertools import islice
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
@@ -24,6 +26,10 @@ Limit = Annotated[int, Field(ge=1, le=100, description="The most hits to find.")
 RELATIONS = (
     "supersedes, contradicts, caused_by, supported_by, depends_on, derived_from, part_of, follows, references, "
     "same_as, assigned_to, or any other name."
+)
+STRUCTURED = (
+    *("tags", "readers", "goals", "attention", "evidence", "helpful", "unhelpful", "ids"),  # lists of texts
+    *("links", "metadata", "where"),
 )
 
 
@@ -50,7 +56,9 @@ class Remember(Tool):
     IDEMPOTENT = False
 
     text: str
-    id: str | None = Field(None, description="Leave out for a new memory. An existing id gets a new version.")
+    id: str | None = Field(
+        None, description="Leave out for a new memory. An existing id is replaced: give all its fields again."
+    )
     title: str | None = None
     kind: str | None = Field(None, description="Such as decision, procedure, goal, episode or preference.")
     at: str | None = Field(None, description="When it happened, in ISO 8601.")
@@ -66,7 +74,8 @@ class Remember(Tool):
     links: list[StatedLink] | None = None
 
     def run(self, access: Access) -> Reply:
-        return {"id": access.for_writing().remember(**self.given())}
+        id = access.for_writing().remember(**self.given())
+        return {"id": id} | _absent(access, (link.target for link in self.links or ()))
 
 
 class Recall(Tool):
@@ -130,7 +139,9 @@ class Link(Tool):
 
     def run(self, access: Access) -> Reply:
         link = access.for_writing().link(**self.given())
-        return {"source": link.source, "relation": link.relation, "target": link.target}
+        return {"source": link.source, "relation": link.relation, "target": link.target} | _absent(
+            access, [link.target]
+        )
 
 
 class Feedback(Tool):
@@ -159,7 +170,14 @@ class Forget(Tool):
     ids: Texts = Field(min_length=1)
 
     def run(self, access: Access) -> Reply:
-        return {"forgotten": access.for_writing().forget(*self.ids)}
+        absent = _absent(access, self.ids)
+        return {"forgotten": access.for_writing().forget(*self.ids)} | absent
+
+
+def _absent(access: Access, ids: Iterable[str]) -> Reply:
+    """Models make up ids, and neither a link to one nor forgetting one is an error."""
+    found = [checks.shown(id) for id in islice((id for id in ids if access.memory.get(id) is None), replies.LISTED)]
+    return {"warning": f"There is no memory {' or '.join(found)}. Take ids from a recall."} if found else {}
 
 
 TOOLS: dict[str, type[Tool]] = {t.__name__.lower(): t for t in (Remember, Recall, Explore, Link, Feedback, Forget)}

@@ -99,7 +99,9 @@ class Gate:
                 raise _unauthorized("Send 'Authorization: Bearer TOKEN'. `evocant token create` makes a token.")
             return Access(self._memory, self._policy.writable)
         scheme, _, secret = authorization.partition(" ")
-        token = tokens.find(secret.strip()) if scheme.lower() == "bearer" else None
+        if scheme.lower() != "bearer" or not secret.strip():
+            raise _unauthorized("Send the token as 'Authorization: Bearer TOKEN'.")
+        token = tokens.find(secret.strip())
         if token is None:
             raise _unauthorized("The bearer token is unknown or revoked. `evocant token create` makes a new one.")
         self._locked = True

@@ -101,7 +101,10 @@ def forget_one(request: Request, id: str) -> Response:
 @router.post("/forget", tags=["memories"], response_model=dict[str, int])
 def forget(request: Request, body: schemas.Forgetting) -> Response:
     """Purge memories by id or by filter. An empty filter is refused."""
-    return reply({"forgotten": _writing(request).forget(*body.ids, **body.given("ids"))})
+    memory = _writing(request)
+    if not body.given():
+        raise InputError("Give the `ids` to forget, or a filter as `where`.")
+    return reply({"forgotten": memory.forget(*body.ids, **body.given("ids"))})
 
 
 @router.get("/history", tags=["memories"], response_model=Object)
