@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import builtins
 import copy
+import sys
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cached_property, lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -19,7 +20,7 @@ from evocant.store import Store
 
 if TYPE_CHECKING:
     from evocant.health import Health
-    from evocant.learning import Learning
+    from evocant.learning import Learning, Marked
     from evocant.llm import Answer, LanguageModel
     from evocant.readers import AddReport
     from evocant.recall.associations import Expert
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from evocant.recall.recaller import Recaller
 
 Principals = str | Iterable[str] | None
+_PLAIN = frozenset({int, float, bool, type(None)})
 
 
 class Evocant:
@@ -49,7 +51,7 @@ class Evocant:
         chosen = embedders.named(embedder) if isinstance(embedder, str) else embedder
         self._encoder = None if chosen is None else Encoder(chosen)
         self._indexes = IndexCache(checks.whole("cache_bytes", cache_bytes, 0, 1 << 50))
-        scope = checks.label("namespace", namespace), _principals(reader)
+        scope = checks.namespace(namespace), _principals(reader)
         self.store = Store(location)
         self._owns_store = True
         self._forgot_in: set[str] = set()  # namespaces that lost snapshots; scoped handles share the set
@@ -60,8 +62,9 @@ class Evocant:
         self.namespace, self.reader = namespace, reader
         self._data = self.store.namespace(namespace, reader)
         self._writer = Writer(self._data, self._encoder)
+        vars(self).pop("recaller", None)  # a scoped handle starts as a copy
 
-    @property
+    @cached_property
     def recaller(self) -> Recaller:
         from evocant.recall.recaller import Recaller  # numba is imported only by a process that recalls
 
@@ -77,7 +80,7 @@ class Evocant:
             raise AccessError("A reader's handle cannot take on other principals. Open a new Evocant instead.")
         other = copy.copy(self)
         other._owns_store = False
-        other._enter(self.namespace if namespace is None else checks.label("namespace", namespace), wanted)
+        other._enter(self.namespace if namespace is None else checks.namespace(namespace), wanted)
         return other
 
     def close(self) -> None:
@@ -101,6 +104,10 @@ class Evocant:
 
     def __bool__(self) -> bool:
         return True
+
+    def __repr__(self) -> str:
+        reader = f", reader={builtins.list(self.reader)!r}" if self.reader else ""
+        return f"Evocant({self.store.location!r}, namespace={self.namespace!r}{reader})"
 
     # Writing
 
@@ -140,9 +147,10 @@ class Evocant:
         """Remove the links from a memory that match, and return how many there were."""
         return self._data.unlink(source, relation, target)
 
-    def forget(self, *ids: str, where: Mapping[str, Any] | None = None) -> int:
+    def forget(self, *ids: str | Iterable[str], where: Mapping[str, Any] | None = None) -> int:
         """Purge memories by id or by filter, with all that was derived from them, and return the count."""
-        count = self._data.forget(ids, None if where is None else Where.of(where))
+        named = [id for given in ids for id in checks.items("ids", given, sys.maxsize - 1)]
+        count = self._data.forget(named, None if where is None else Where.of(where))
         if count and self._data.snapshot_folder:  # the snapshots that held them are gone, and can be rebuilt later
             self._forgot_in.add(self.namespace)
         return count
@@ -223,8 +231,8 @@ class Evocant:
         self,
         cue: str | Recall,
         *,
-        helpful: str | Iterable[str] = (),
-        unhelpful: str | Iterable[str] = (),
+        helpful: Marked = (),
+        unhelpful: Marked = (),
         outcome: str = "confirmed",
     ) -> int:
         """Record an outcome, and return its entry's number in the log. This is the only call that teaches."""
@@ -252,14 +260,16 @@ class Evocant:
 
 
 def _options(options: Mapping[str, Any]) -> Options:
-    return _default_options().of(options) if options else _default_options()
+    """Numbers and flags cannot change under us, so the same ones are checked only once."""
+    plain = _PLAIN.issuperset(map(type, options.values()))
+    return (_checked if plain else _checked.__wrapped__)(**options)
 
 
-@cache
-def _default_options() -> Options:
+@lru_cache(maxsize=64, typed=True)
+def _checked(**options: Any) -> Options:
     from evocant.recall.options import Options
 
-    return Options()
+    return Options.of(options)
 
 
 def _principals(reader: Principals) -> tuple[str, ...] | None:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from evocant import Evocant, EvocantError
+from evocant.store import Log
 
 TEXTS = {
     "kiln": "The kiln is fired on Mondays by Ines Duarte.",
@@ -188,3 +189,27 @@ def test_a_rollback_restored_into_another_log_undoes_only_what_it_undid(plain, t
         *["wheel"] * 3,
         *active,
     ]
+
+
+def test_after_a_forget_the_live_state_equals_a_replay_without_reading_the_log_again(plain, monkeypatch):
+    chance = random.Random(2)
+    studio(plain).remember("A passing note on the kiln.", id="note")
+    for turn in range(12):
+        teach(plain, chance) if turn % 4 else plain.feedback(CUES[turn % 3], helpful=["note", "wheel"])
+    plain.learning.rollback(3)
+    results(plain)
+    plain.forget("note")
+    with monkeypatch.context() as patch:
+        patch.delattr(Log, "stream")
+        results(plain)
+    for to in (3, 12):  # the second would bring the purged outcomes back
+        plain.learning.rollback(to)
+        with Evocant(plain.store.path, embedder=None) as reopened:
+            assert results(plain) == results(reopened)
+        assert plain.learning.state(now=NOW) == plain.learning.replay(now=NOW)
+
+
+def test_a_restored_entry_with_too_many_marks_does_not_stop_recall(plain, tmp_path):
+    before = results(studio(plain))
+    plain.feedback(CUES[3], helpful="clay")
+    assert results(edited_copy(plain, tmp_path, lambda log: log["entry"].update(helpful=["clay"] * 40_000))) == before

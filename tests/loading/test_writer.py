@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 
@@ -157,3 +159,54 @@ def test_one_record_is_not_a_stream_and_its_errors_carry_no_position(data):
         Writer(data, None).remember_many({"text": "x"})
     with pytest.raises(InputError, match=r"^text is empty\.$"):
         Writer(data, None).remember_many([{"text": ""}])
+
+
+def default_named(before=lambda texts: None):
+    return Encoder(Model(embedders.DEFAULT_MODEL, before))
+
+
+def test_one_passage_and_its_vector_are_one_transaction_and_a_repeat_is_not_embedded(location):
+    with Store(location) as store:
+        encoder, one, many = default_named(), store.namespace("one"), store.namespace("many")
+        Writer(many, encoder).remember_many([*notes(2), {"id": "n1", "text": "revised", "title": "T"}])
+        single = Writer(one, encoder)
+        single.remember_many(notes(1))
+        before = one.change()
+        assert single.remember_many(notes(2)[1:]) == single.remember_many([Memory("revised", "n1", "T")]) == ["n1"]
+        assert (one.change() - before, vectors(one), one.vectors.missing()) == (2, vectors(many), [])
+        encoder.embedder.asked.clear()
+        single.remember_many(notes(1))
+        assert (one.change() - before, encoder.embedder.asked) == (2, [])
+
+
+@pytest.mark.parametrize("failure", [ModelUnavailableError("The download failed."), ZeroDivisionError()])
+def test_a_single_write_is_stored_when_the_model_stops_working(data, failure):
+    def fail(texts):
+        if texts == ["late"]:
+            raise failure
+
+    single = Writer(data, default_named(fail))
+    single.remember_many(notes(1))
+    with suppress(ModelError):
+        single.remember_many([{"id": "late", "text": "late"}])
+    assert (data.get("late").text, len(data.vectors.missing())) == ("late", 1)
+
+
+def test_a_single_write_waits_for_no_other_model_than_the_default(data):
+    counts = []
+    single = Writer(data, Encoder(Model(before=lambda texts: texts == ["late"] and counts.append(data.count()))))
+    single.remember_many(notes(1))
+    single.remember_many([{"text": "late"}])
+    assert counts == [2]
+
+
+def test_a_single_write_that_races_a_change_of_model_stores_no_foreign_vector(data):
+    def switch(texts):
+        if texts == ["late"]:
+            Writer(data, Encoder(Model("second"))).fill_vectors(again=True)
+
+    single = Writer(data, default_named(switch))
+    single.remember_many(notes(1))
+    with pytest.raises(ModelError, match="second"):
+        single.remember_many([{"text": "late"}])
+    assert vectors(data)[1] == Encoder(Model("second")).passages(["late"]).astype("<f2").tobytes()

@@ -170,3 +170,13 @@ def test_stored_audiences_always_equal_those_worked_out_from_scratch(store, rows
             check(data, reader)
 
     run()
+
+
+def test_a_note_left_for_others_can_be_repeated_so_a_right_guess_looks_like_a_wrong_one(data, bo):
+    note = Memory("The plant closes in May.", readers=["board"])
+    (id,) = data.write([note])
+    assert bo.write([note]) == [id] and len(bo.write([Memory("The plant closes in June.", readers=["board"])])) == 1
+    assert (len(data.history(id)), data.count(), bo.count()) == (1, 2, 0)
+    data.write([Memory("The plant stays open.", id=id)])
+    with pytest.raises(AccessError):  # skipping it now would lose it
+        bo.write([note])

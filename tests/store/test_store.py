@@ -184,7 +184,7 @@ def test_no_lookup_by_key_or_by_change_reads_a_whole_namespace(tmp_path):
     keyed = re.compile(r"json_each|_(versions|links)\.(change|number|source) [=>] \?|notes\.topic = ")
     with Store(tmp_path / "store.db") as store, store.database.cursor() as cursor:
         compiled = [each.compiled(store.database.dialect) for each in gc.get_objects() if type(each) is Statement]
-        lookups = [(sql, parameters) for sql, parameters in compiled if keyed.search(sql)]
+        lookups = [(sql, parameters) for sql, parameters, _ in compiled if keyed.search(sql)]
         assert len(lookups) > 30
         for sql, parameters in lookups:
             plan = str(cursor.execute(f"EXPLAIN QUERY PLAN {sql}", [None] * len(parameters)).fetchall())

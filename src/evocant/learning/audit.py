@@ -13,8 +13,9 @@ from evocant.learning.results import Entry, Learned, Route, Standing
 from evocant.model import checks
 from evocant.recall.state import links, traces
 from evocant.recall.state.experience import Experience
-from evocant.recall.state.ledger import step_keys, wrote
+from evocant.recall.state.ledger import wrote
 from evocant.recall.state.lessons import LINK, TOGETHER, Lesson, Move, Pruning, Rollback, meaning
+from evocant.recall.state.tracing import step_keys
 from evocant.store.log import LogEntry
 
 _DIGITS = 4

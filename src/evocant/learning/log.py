@@ -8,17 +8,18 @@ from evocant.index.view import View
 from evocant.learning import credit
 from evocant.learning.audit import Audit
 from evocant.learning.results import Entry, Explanation, Learned
-from evocant.model import Hit, InputError, NotFoundError, Recall, checks, limits
+from evocant.model import Hit, InputError, Memory, NotFoundError, Recall, checks, limits
 from evocant.recall.options import Options
 from evocant.recall.recaller import Recaller
-from evocant.recall.state import ledger, precedents
+from evocant.recall.state import ledger, precedents, tracing
 from evocant.recall.state.experience import Experience
-from evocant.recall.state.lessons import LINK, OUTCOMES, TOGETHER, Lesson, Pruning, Rollback
+from evocant.recall.state.lessons import LINK, OUTCOMES, TOGETHER, Lesson, Pruning, Rollback, meaning
 from evocant.recall.state.options import HORIZON_DAYS
 from evocant.store import Namespace
 
 _TRACING = Options(limit=24, min_activation=0)  # the recall that looks for the routes to the marked memories
 Ids = tuple[str, ...]
+Marked = str | Hit | Memory | Iterable[str | Hit | Memory]
 When = checks.When | None
 
 
@@ -32,8 +33,8 @@ class Learning:
         self,
         cue: str | Recall,
         *,
-        helpful: str | Iterable[str] = (),
-        unhelpful: str | Iterable[str] = (),
+        helpful: Marked = (),
+        unhelpful: Marked = (),
         outcome: str = "confirmed",
     ) -> int:
         """Record an outcome, and return its entry's number. Given only a cue, recall it afresh to find the routes."""
@@ -81,7 +82,7 @@ class Learning:
         audit = self._audit(as_of, now)
         _require(audit.view, ends)
         entries, moves = [], []
-        for entry in audit.entries([entry for entry in self._data.log.read() if set(ends) <= set(entry.ids)]):
+        for entry in audit.entries([entry for entry in self._data.log.naming(ends[0]) if ends[-1] in entry.ids]):
             own = [(entry.number, move) for move in entry.moves if set(ends) <= {move.source, move.target}]
             if entry.active and (own or (target is None and ends[0] in entry.helpful + entry.unhelpful)):
                 entries.append(entry)
@@ -108,13 +109,12 @@ class Learning:
 
         They stay in the log for audit, and no recall changes.
         """
-        if not self._data.log.state().last or not (snapshot := ledger.current(self._data, self._data.change())):
-            return 0
-        edge = checks.microseconds(datetime.now(UTC) - timedelta(HORIZON_DAYS))
-        held = snapshot.traces.outcomes[: len(snapshot.active)]
-        numbers = set(held["number"][held["at"] < edge].tolist())
-        entries = self.entries() if numbers else []
-        faded = [entry for entry in entries if entry.number in numbers]
+        horizon, logged = timedelta(HORIZON_DAYS), self._data.log.read()
+        last = next((entry.at for entry in reversed(logged) if isinstance(meaning(entry), Pruning)), checks.EPOCH)
+        now = datetime.now(UTC)
+        numbers = {entry.number for entry in logged if last - entry.at <= horizon < now - entry.at}
+        entries = self._audit(None).entries(logged) if numbers else []
+        faded = [entry for entry in entries if entry.outcome and entry.number in numbers]
         if not faded:
             return 0
         self._data.log.append(Pruning().written())
@@ -143,7 +143,8 @@ class Learning:
 
 
 def _ids(name: str, given: object) -> tuple[str, ...]:
-    return checks.labels(name, checks.items(name, () if given is None else given, limits.HITS))
+    marked = checks.items(name, () if given is None else given, limits.HITS)
+    return checks.labels(name, [each.id if isinstance(each, Hit | Memory) else each for each in marked])
 
 
 def _require(view: View, ids: Iterable[str]) -> None:
@@ -154,4 +155,4 @@ def _require(view: View, ids: Iterable[str]) -> None:
 
 
 def _steps(entries: Iterable[Entry]) -> set[tuple[int, int, int]]:
-    return {ledger.step_keys(move) for entry in entries for move in entry.moves if move.change}
+    return {tracing.step_keys(move) for entry in entries for move in entry.moves if move.change}

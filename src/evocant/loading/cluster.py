@@ -5,6 +5,7 @@ return, in the order of the input. So a task that Ray runs twice changes nothing
 load, and the store's password never leaves this machine.
 """
 
+import logging
 import os
 import pickle
 import socket
@@ -87,6 +88,7 @@ class Cluster:
                 if host and port.isdecimal():  # Ray itself would keep trying for minutes
                     socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
                 self._ray.init(self._address, log_to_driver=False, logging_level="ERROR")
+                logging.getLogger("ray.data").setLevel(logging.ERROR)  # it has its own level, and logs each window
             except (OSError, OverflowError, ValueError, RuntimeError, self._ray.exceptions.RayError) as error:
                 raise EvocantError(
                     f"Cannot reach a Ray cluster at {checks.shown(self._address)}: {str(error).rstrip('.')}. "

@@ -12,6 +12,9 @@ _WITHOUT = "Running without a model, so recall uses words and links only"
 def status(data: Namespace, encoder: Encoder | None) -> dict[str, Any]:
     """`vectors` is complete, incomplete, off, unavailable or mismatch; `notice` explains all but the first."""
     space, missing = data.vectors.space(), len(data.vectors.missing())
+    counts = data.counts()
+    if data.reader and counts["versions"] <= missing:  # any vectors that there are belong to hidden memories
+        space = None
     state, notice = _vectors(encoder, space, missing)
     return {
         "location": data.store.location,
@@ -20,7 +23,7 @@ def status(data: Namespace, encoder: Encoder | None) -> dict[str, Any]:
         "read_only": data.store.read_only,
         "namespace": data.name,
         "reader": None if data.reader is None else list(data.reader),
-        **data.counts(),
+        **counts,
         "embedder": encoder.name if encoder else None,
         "embedded_with": space.name if space else None,
         "dimensions": space.dimensions if space else None,

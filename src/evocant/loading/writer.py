@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from typing import Any
 
-from evocant.analysis import Encoder
+from evocant.analysis import Encoder, Space
+from evocant.analysis.embedders import DEFAULT_MODEL
+from evocant.analysis.passages import PASSAGE_CHARACTERS
 from evocant.loading.status import status
-from evocant.loading.workers import InProcess, Workers
+from evocant.loading.workers import InProcess, Workers, embed
 from evocant.model import AccessError, EvocantError, InputError, Memory, ModelError, ModelUnavailableError, checks
 from evocant.store import Namespace
-from evocant.store.drafts import check_links, culprit
+from evocant.store.drafts import check_links, culprit, draft, named
 from evocant.store.sql import batches
 
 # Called with the stage ("storing" or "embedding"), how many memories are done, and the total if it is known.
@@ -40,8 +42,10 @@ class Writer:
         """Store records, a batch to a transaction, and return their ids. Then embed those that have no vectors."""
         if isinstance(records, str | bytes | Mapping) or not isinstance(records, Iterable):
             raise InputError(f"records must be a list or a stream of memories, not {checks.shown(records)}.")
-        if not checks.flag("defer_vectors", defer_vectors):
-            self.check_model()
+        space = None if checks.flag("defer_vectors", defer_vectors) else self.check_model()
+        alone = isinstance(records, list | tuple) and len(records) == 1 and not progress
+        if space and alone and (id := self._store_whole(next(iter(records)), space)):
+            return [id]
         ids = self._store(records, progress)
         if self.encoder and not defer_vectors:
             try:
@@ -63,17 +67,36 @@ class Writer:
         self.check_model()
         return self._embed(self.encoder, self.data.vectors.missing(), progress)
 
-    def check_model(self) -> None:
-        """Refuse an embedder other than the one that made the namespace's vectors."""
-        if self.encoder and (stored := self.data.vectors.space()):
-            try:
-                self.encoder.check(stored)
-            except ModelUnavailableError:
-                return  # the text can still be stored, and `status` tells why it has no vectors
+    def check_model(self) -> Space | None:
+        """Refuse an embedder other than the one that made the namespace's vectors. Returns their space if it is."""
+        if self.encoder is None or (stored := self.data.vectors.space()) is None:
+            return None
+        try:
+            self.encoder.check(stored)
+        except ModelUnavailableError:
+            return None  # the text can still be stored, and `status` tells why it has no vectors
+        return stored
 
     def status(self) -> dict[str, Any]:
         """Where the store is, what the reader sees in it, and the state of its vectors, as JSON values."""
         return status(self.data, self.encoder)
+
+    def _store_whole(self, record: object, space: Space) -> str | None:
+        """Store one passage with its vector in a single transaction, and return its id; or do nothing.
+
+        The text waits only for the default model, which is loaded by now and takes milliseconds. Another may hang.
+        """
+        if self.encoder is None or self.encoder.name != DEFAULT_MODEL:
+            return None
+        memory = named(self._memory(record), self.data.reader)
+        if len(memory.text) > PASSAGE_CHARACTERS or self.data.may_repeat(memory):
+            return None
+        drafted = draft(memory, self.data.reader)
+        try:
+            vectors = tuple(embed({0: memory}, self.encoder)[0].parts)
+        except ModelError:
+            return None
+        return memory.id if self.data.write_embedded(drafted._replace(vectors=vectors), space) else None
 
     def _store(self, records: Iterable[object], progress: Progress | None) -> list[str]:
         total = len(records) if isinstance(records, Sized) else None
@@ -114,10 +137,10 @@ class Writer:
     def _memory(self, record: object) -> Memory:
         if isinstance(record, Mapping) and "namespace" in record:
             record = dict(record)
-            named = record.pop("namespace")
-            if named is not None and checks.label("namespace", named) != self.data.name:
+            home = record.pop("namespace")
+            if home is not None and checks.label("namespace", home) != self.data.name:
                 raise InputError(
-                    f"It belongs to the namespace {checks.shown(named)}, but this handle writes to "
+                    f"It belongs to the namespace {checks.shown(home)}, but this handle writes to "
                     f"{checks.shown(self.data.name)}. Open that namespace, or drop the field."
                 )
         memory = Memory.of(record)

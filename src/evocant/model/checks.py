@@ -3,8 +3,9 @@
 import difflib
 import json
 import numbers
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sized
 from datetime import UTC, date, datetime, timedelta
+from itertools import islice
 from typing import Any
 
 from evocant.model import limits
@@ -45,13 +46,18 @@ def label(field: str, value: object) -> str:
     return checked
 
 
+def namespace(value: object) -> str:
+    return text("namespace", label("namespace", value), limits.NAMESPACE_CHARACTERS)
+
+
 def items(field: str, value: object, most: int = limits.LIST_ITEMS) -> list[Any]:
     """One value or several, as a list."""
     if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
         return [value]
-    listed = sorted(value, key=str) if isinstance(value, set | frozenset) else list(value)
+    listed = sorted(value, key=str) if isinstance(value, set | frozenset) else list(islice(value, most + 1))
     if len(listed) > most:
-        raise InputError(f"{field} has {len(listed):,} items; the limit is {most:,}.")
+        count = f"{len(value):,}" if isinstance(value, Sized) else "too many"
+        raise InputError(f"{field} has {count} items; the limit is {most:,}.")
     return listed
 
 

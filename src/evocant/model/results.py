@@ -1,6 +1,6 @@
 """What a recall returns: a small evidence graph."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,7 @@ NOTICE = "A path says why a memory was recalled. It is not evidence that the mem
 class Result:
     def to_dict(self) -> dict[str, Any]:
         """Every field, as JSON values."""
-        return {name: plain(value) for name, value in vars(self).items()}
+        return {name: plain(getattr(self, name)) for name in vars(self)}
 
 
 @dataclass(frozen=True)
@@ -73,6 +73,22 @@ class Gap(Result):
     id: str | None = None
 
 
+class _Deferred:
+    """A count that may be given as a function, which is called if the count is ever read."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, record: object, count: int | Callable[[], int]) -> None:
+        vars(record)[self._name] = count
+
+    def __get__(self, record: object, owner: type) -> int:
+        count = 0 if record is None else vars(record)[self._name]
+        if callable(count):
+            count = vars(record)[self._name] = count()
+        return int(count)
+
+
 @dataclass(frozen=True)
 class Cost(Result):
     """`truncated` names the budgets that bound. Time is left out of comparisons."""
@@ -80,7 +96,7 @@ class Cost(Result):
     candidates: int = 0
     edges: int = 0
     hops: int = 0
-    tokens: int = 0
+    tokens: _Deferred = _Deferred()  # counting them means rendering the result
     truncated: tuple[str, ...] = ()
     milliseconds: float = field(default=0.0, compare=False)
 

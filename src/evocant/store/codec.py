@@ -1,6 +1,7 @@
 """Memories and links as stored bytes. What is read back was checked when it was written, and is not checked again."""
 
 import json
+import zlib
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from functools import lru_cache
@@ -11,6 +12,7 @@ import orjson
 
 from evocant.analysis import Space
 from evocant.model import Emotion, Link, Memory, checks
+from evocant.model.filters import Facet, facets
 from evocant.model.memory import Record
 
 R = TypeVar("R")
@@ -23,6 +25,16 @@ _LINK = vars(Link("a", "b")) | {"relation": None, "target": None}
 def key(text: str | bytes) -> str:
     """A 96-bit hash, which stands for an id, a principal or a path wherever text may not be kept."""
     return blake2b(text.encode(errors="surrogatepass") if isinstance(text, str) else text, digest_size=12).hexdigest()
+
+
+def facet_code(facet: Facet) -> int:
+    """A short hash, which only narrows a search: the memories found by it are read and checked."""
+    return zlib.crc32("\0".join(facet).encode())
+
+
+def facet_codes(memory: Memory) -> set[int]:
+    """The codes under which a version is posted. Its id is left out, since `key` finds that."""
+    return {facet_code(facet) for facet in facets(memory) if facet[0] != "id"}
 
 
 def moment(microseconds: int) -> datetime:
@@ -55,7 +67,7 @@ def same(one: Memory, other: Memory) -> bool:
 def decode(body: bytes, version: int, recorded: int) -> Memory:
     given = orjson.loads(body)
     fields = _MEMORY | given
-    fields["metadata"], fields["version"], fields["recorded_at"] = {}, version, moment(recorded)
+    fields["metadata"], fields["version"], fields["recorded_at"] = {}, version, checks.EPOCH + _MICROSECOND * recorded
     for name in given:
         if name in _READERS:
             fields[name] = _READERS[name](given[name])

@@ -39,6 +39,8 @@ def refuse(session: Session, written: Iterable[LinkDraft]) -> None:
         for draft in written
         if draft.role in (SUPERSEDES, SUPERSEDED_BY)
     ]
+    if not new:
+        return
     # Usually nothing supersedes the newer memory, and then the chain behind it need not be read.
     replaced = {older for _, older in _seen(session, _BY_OLDER, {newer for newer, _, _ in new})}
     suspects = [each for each in new if each[0] in replaced]

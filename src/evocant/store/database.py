@@ -40,22 +40,24 @@ class Session:
         return admits(audience, self.reader)
 
     def rows(self, statement: Statement, **given: Any) -> list[Any]:
-        self.run(statement, **given)
-        found: list[Any] = self.cursor.fetchall()
+        found: list[Any] = self._execute(statement, given).fetchall()
         return found
 
     def column(self, statement: Statement, **given: Any) -> list[Any]:
-        return [row[0] for row in self.rows(statement, **given)]
+        return [row[0] for row in self._execute(statement, given).fetchall()]
 
     def run(self, statement: Statement, **given: Any) -> int:
         """Returns how many rows were affected."""
-        self.cursor.execute(*statement.bind(self.database.dialect, {"ns": self.namespace, **given}))
-        return int(self.cursor.rowcount)
+        return int(self._execute(statement, given).rowcount)
+
+    def _execute(self, statement: Statement, given: dict[str, Any]) -> Any:
+        given["ns"] = self.namespace
+        return self.cursor.execute(*statement.bind(self.database.dialect, given))
 
     def run_many(self, statement: Statement, each: Iterable[Mapping[str, Any]]) -> None:
         dialect = self.database.dialect
         if values := [statement.bind(dialect, {"ns": self.namespace, **given})[1] for given in each]:
-            self.cursor.executemany(statement.compiled(dialect)[0], values)
+            self.cursor.executemany(statement.compiled(dialect).sql, values)
 
     def insert(self, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
         """Each row has every column of the table, in order."""
@@ -190,7 +192,7 @@ class Database(ABC):
     # What each database does in its own way
 
     def insert(self, cursor: Any, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
-        cursor.executemany(insertion(table).compiled(self.dialect)[0], rows)
+        cursor.executemany(insertion(table).compiled(self.dialect).sql, rows)
 
     def pack_vector(self, vector: bytes) -> object:
         """Little-endian float16 values, as the vector column takes them."""

@@ -28,12 +28,13 @@ class LinkDraft(NamedTuple):
 
 
 class Draft(NamedTuple):
-    """A memory with its id, its analysis, and the links that it states."""
+    """A memory with its id, its analysis, the links that it states, and perhaps its passages' vectors."""
 
     memory: Memory
     key: str
     analysis: Analysis
     links: tuple[LinkDraft, ...]
+    vectors: tuple[bytes, ...] = ()
 
     @property
     def id(self) -> str:
@@ -45,16 +46,24 @@ def default_readers(reader: tuple[str, ...] | None) -> tuple[str, ...]:
 
 
 def draft(memory: Memory, reader: tuple[str, ...] | None) -> Draft:
-    """With no id, a memory is named by its content, so a repeat is stored once; a turn of a thread is always new."""
     check_links(memory)
-    if any(link.source for link in memory.links):
-        memory = codec.altered(memory, links=tuple(codec.altered(link, source=None) for link in memory.links))
-    if not memory.id:
-        whole = codec.altered(memory, readers=memory.readers or default_readers(reader))
-        name = secrets.token_hex() if memory.thread else codec.key(codec.encode(whole, canonical=True))
-        memory = codec.altered(memory, id=name[:_ID_DIGITS])
+    memory = named(memory, reader)
     stated = tuple(link_draft(_stated(link, memory)) for link in dict.fromkeys(memory.links))
     return Draft(memory, codec.key(memory.id), analyse(memory), stated)
+
+
+def named(memory: Memory, reader: tuple[str, ...] | None) -> Memory:
+    """With no id, a memory is named by its content, so a repeat is stored once; a turn of a thread is always new."""
+    if any(link.source for link in memory.links):
+        memory = codec.altered(memory, links=tuple(codec.altered(link, source=None) for link in memory.links))
+    if memory.id:
+        return memory
+    return codec.altered(memory, id=secrets.token_hex()[:_ID_DIGITS] if memory.thread else content_id(memory, reader))
+
+
+def content_id(memory: Memory, reader: tuple[str, ...] | None) -> str:
+    whole = codec.altered(memory, id="", readers=memory.readers or default_readers(reader))
+    return codec.key(codec.encode(whole, canonical=True))[:_ID_DIGITS]
 
 
 def link_draft(link: Link) -> LinkDraft:

@@ -5,7 +5,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 from evocant.model import Where
-from evocant.store import feed, notes, reading, rows, settling, snapshots, sources
+from evocant.store import feed, listing, notes, reading, rows, settling, snapshots, sources
 from evocant.store.codec import key
 from evocant.store.schema import EVIDENCE, EXTRACTION, LOG, UNSTATED, links
 from evocant.store.scope import Transaction
@@ -21,7 +21,7 @@ _ENDS = Statement(select(_l.source).where(here(links), among(_l.number, "keys"))
 def forget(transaction: Transaction, ids: list[str], where: Where | None, snapshot_folder: Path | None) -> int:
     """What derives from a forgotten memory goes too, even if it is hidden; but only what the reader sees is counted."""
     if where:
-        ids = _matching(transaction, where)
+        ids = [memory.id for memory in listing.matching(transaction, where)]
     doomed = settling.descendants(transaction, map(key, reading.visible(transaction, ids)))
     if not doomed:
         return 0
@@ -33,10 +33,6 @@ def forget(transaction: Transaction, ids: list[str], where: Where | None, snapsh
     transaction.state.last_forget = transaction.touch()
     transaction.database.begin_purge(transaction)
     return count
-
-
-def _matching(transaction: Transaction, where: Where) -> list[str]:
-    return [memory.id for memory in reading.scan(transaction) if where.matches(memory)]
 
 
 def _remove_rows(transaction: Transaction, doomed: set[str]) -> set[str]:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, select
@@ -12,17 +13,17 @@ from evocant.model import checks, limits
 from evocant.store import notes, reading
 from evocant.store.codec import key
 from evocant.store.database import Session
-from evocant.store.schema import LOG, texts
+from evocant.store.schema import LOG, namespaces, texts
 from evocant.store.schema import notes as table
-from evocant.store.scope import Scope, State, Transaction
-from evocant.store.sql import BATCH, Statement, beside, here
+from evocant.store.scope import Scope, Transaction
+from evocant.store.sql import BATCH, Statement, among, batches, beside, here
 
-_AFTER = Statement(
-    select(table.c.number, beside(texts.c.body, table), beside(texts.c.vector, table))
-    .where(here(table), table.c.kind == LOG, table.c.number > bindparam("after"))
-    .order_by(table.c.number)
-    .limit(BATCH)
-)
+_OF_LOG = here(table), table.c.kind == LOG
+_WHOLE = select(table.c.number, beside(texts.c.body, table), beside(texts.c.vector, table)).where(*_OF_LOG)
+_AFTER = Statement(_WHOLE.where(table.c.number > bindparam("after")).order_by(table.c.number).limit(BATCH))
+_THESE = Statement(_WHOLE.where(among(table.c.number, "numbers")).order_by(table.c.number))
+_NUMBERS = Statement(select(table.c.number).where(*_OF_LOG))
+_STATE = Statement(select(namespaces.c.last_entry, namespaces.c.removed_entries).where(here(namespaces)))
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class LogEntry:
 
 
 class LogState(NamedTuple):
-    """`last` is the highest number given out. When `removed` moves, `forget` has purged entries: read again from 0."""
+    """`last` is the highest number given out. When `removed` moves, `forget` has purged entries."""
 
     last: int
     removed: int
@@ -72,14 +73,27 @@ class Log:
 
     def read(self, after: int = 0) -> list[LogEntry]:
         """The entries past number `after`, in order, whoever the reader is."""
+        return list(self.stream(after))
+
+    def stream(self, after: int = 0) -> Iterator[LogEntry]:
+        """The same, one at a time, from one consistent read."""
         with self._scope.reading() as session:
-            return list(entries(session, after))
+            yield from entries(session, after)
+
+    def naming(self, id: str) -> list[LogEntry]:
+        """The entries that would be purged with a memory, in order, whoever the reader is."""
+        with self._scope.reading() as session:
+            numbers = sorted(notes.mentioning(session, LOG, [key(id)]))
+            return [_entry(*row) for batch in batches(numbers) for row in session.rows(_THESE, numbers=batch)]
+
+    def numbers(self) -> list[int]:
+        """Those of the entries that have not been purged."""
+        return [number for (number,) in self._scope.database.query(_NUMBERS, ns=self._scope.namespace)]
 
     def state(self) -> LogState:
         """One small read that says whether the log has grown or lost entries."""
-        with self._scope.reading() as session:
-            state = State.read(session)
-        return LogState(state.last_entry, state.removed_entries) if state else LogState(0, 0)
+        found = self._scope.database.query(_STATE, ns=self._scope.namespace)
+        return LogState(*found[0]) if found else LogState(0, 0)
 
 
 def add(transaction: Transaction, entry: LogEntry) -> int:
@@ -98,8 +112,11 @@ def number_of(session: Session, entry: LogEntry) -> int | None:
 
 def entries(session: Session, after: int) -> Iterator[LogEntry]:
     while rows := session.rows(_AFTER, after=after):
-        for number, body, vector in rows:
-            entry, ids, cue, author, at = json.loads(body)
-            who = tuple(author) if author else None
-            yield LogEntry(number, entry, tuple(ids), cue, vector or None, who, datetime.fromisoformat(at))
+        yield from starmap(_entry, rows)
         after = rows[-1][0]
+
+
+def _entry(number: int, body: bytes, vector: bytes) -> LogEntry:
+    entry, ids, cue, author, at = json.loads(body.decode())
+    who = tuple(author) if author else None
+    return LogEntry(number, entry, tuple(ids), cue, vector or None, who, datetime.fromisoformat(at))

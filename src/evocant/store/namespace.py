@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evocant.analysis import Space
 from evocant.model import InputError, Link, Memory, Where, checks
-from evocant.store import archive, feed, forgetting, linking, reading, snapshots, writing
+from evocant.store import archive, codec, feed, forgetting, linking, listing, reading, snapshots, tallies, writing
 from evocant.store.drafts import Draft, draft
 from evocant.store.extractions import Extractions
 from evocant.store.log import Log
@@ -37,11 +39,11 @@ class Namespace:
     # Reading
 
     def count(self) -> int:
-        return reading.count(self._scope)
+        return self.counts()["memories"]
 
     def counts(self) -> dict[str, int]:
         """How many `memories`, `versions` and current `links` the reader sees."""
-        return reading.counts(self._scope)
+        return tallies.counts(self.store.database, self.name, self.reader)
 
     def get(self, id: str, as_of: datetime | None = None) -> Memory | None:
         return self.get_many([id], as_of).get(id)
@@ -58,7 +60,7 @@ class Namespace:
         most = None if limit is None else checks.whole("limit", limit, 0, 2**31 - 1)
         start = "" if after is None else checks.label("after", after)
         with self._scope.reading() as session:
-            return reading.page(session, where or Where(), most, start)
+            return builtins.list(islice(listing.matching(session, where or Where(), start, most), most))
 
     def scan(self) -> Iterator[Memory]:
         """Every current memory, streamed from one consistent read, in the order they were last written."""
@@ -93,6 +95,19 @@ class Namespace:
             with self._writing() as transaction:
                 writing.write(transaction, drafts)
         return [each.id for each in drafts]
+
+    def may_repeat(self, memory: Memory) -> bool:
+        """Whether a memory's id already holds its text. Hidden memories count, so this is not for showing."""
+        return reading.current_text(self._scope, memory.id) == memory.text
+
+    def write_embedded(self, embedded: Draft, space: Space) -> bool:
+        """Store a draft and its `vectors` in one transaction. Says whether it did: not if the draft is a repeat, or
+        the namespace's space is no longer that of the vectors.
+        """
+        with self._writing() as transaction:
+            if codec.decode_space(transaction.state.space) == space:
+                writing.write(transaction, [embedded])
+            return transaction.rows_written > 0
 
     def restore(self, records: Iterable[Mapping[str, Any]]) -> dict[str, int]:
         """Load a `dump`, in batches, skipping what is already here. Returns the `versions`, `links` and `log` added."""

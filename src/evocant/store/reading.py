@@ -4,17 +4,16 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlalchemy import Table, bindparam, func, select, tuple_, union
+from sqlalchemy import Table, bindparam, select, union
 
 from evocant.analysis.entries import FOREVER
-from evocant.model import Link, Memory, NotFoundError, Where, checks
+from evocant.model import Link, Memory, NotFoundError, checks
 from evocant.store import codec, schema
-from evocant.store.audiences import admits
 from evocant.store.codec import key
 from evocant.store.database import Session
-from evocant.store.schema import contents, ids, versions
+from evocant.store.schema import contents, versions
 from evocant.store.scope import Scope
-from evocant.store.sql import BATCH, Statement, among, batches, beside, here
+from evocant.store.sql import BATCH, Statement, among, batches, beside, for_each, here
 
 _v, _l = versions.c, schema.links.c
 _CURRENT = _v.until == FOREVER
@@ -33,12 +32,7 @@ class Head(NamedTuple):
 
 def _bodies(table: Table, *columns: str) -> Statement:
     chosen = select(table.c.number, beside(contents.c.body, table), *(table.c[name] for name in columns))
-    return Statement(chosen.where(here(table), among(table.c.number, "numbers")))
-
-
-def _tally(table: Table) -> Statement:
-    current = func.count().filter(table.c.until == FOREVER)
-    return Statement(select(table.c.audience, func.count(), current).where(here(table)).group_by(table.c.audience))
+    return for_each(chosen.where(here(table)), table.c.number, "numbers")
 
 
 def _scan(table: Table) -> Statement:
@@ -48,19 +42,9 @@ def _scan(table: Table) -> Statement:
 
 
 MEMORIES, LINKS = _bodies(versions, "version", "recorded"), _bodies(schema.links)
-_VERSION_TALLY, _LINK_TALLY = _tally(versions), _tally(schema.links)
 _VERSION_SCAN, _LINK_SCAN = _scan(versions), _scan(schema.links)
-_HEADS = Statement(
-    select(_v.key, *(_v[name] for name in Head._fields)).where(here(versions), among(_v.key, "keys"), _CURRENT)
-)
+_HEADS = for_each(select(_v.key, *(_v[name] for name in Head._fields)).where(here(versions), _CURRENT), _v.key, "keys")
 VERSIONS = Statement(select(_v.number, _v.audience, _v.since, _v.until).where(here(versions), among(_v.key, "keys")))
-_PAGE = Statement(
-    select(ids.c.id, ids.c.number)
-    .where(here(ids), tuple_(ids.c.id, ids.c.number) > tuple_(bindparam("id"), bindparam("number")))
-    .order_by(ids.c.id, ids.c.number)
-    .limit(bindparam("most"))
-)
-_AUDIENCES = Statement(select(_v.number, _v.audience).where(here(versions), among(_v.number, "numbers"), _CURRENT))
 _TOUCHING = Statement(
     union(
         *(
@@ -74,6 +58,12 @@ _TOUCHING = Statement(
 def heads(session: Session, keys: Iterable[str]) -> dict[str, Head]:
     """By key, whether hidden or not."""
     return {row[0]: Head(*row[1:]) for batch in batches(keys) for row in session.rows(_HEADS, keys=batch)}
+
+
+def current_text(scope: Scope, id: str) -> str | None:
+    """Whether hidden or not."""
+    numbers = [row[1] for row in scope.database.query(_HEADS, ns=scope.namespace, keys=[key(id)])]
+    return next((memory.text for memory in memories(scope, numbers).values()), None) if numbers else None
 
 
 def visible(session: Session, named: Iterable[str]) -> dict[str, Head]:
@@ -119,20 +109,6 @@ def link_records(scope: Scope, numbers: Iterable[int]) -> dict[int, Link]:
     return {number: codec.decode_link(body) for number, body in rows}
 
 
-def count(scope: Scope) -> int:
-    return _totals(scope, _VERSION_TALLY)[1]
-
-
-def counts(scope: Scope) -> dict[str, int]:
-    every, current = _totals(scope, _VERSION_TALLY)
-    return {"memories": current, "versions": every, "links": _totals(scope, _LINK_TALLY)[1]}
-
-
-def _totals(scope: Scope, tally: Statement) -> tuple[int, int]:
-    seen = [row for row in scope.database.query(tally, ns=scope.namespace) if admits(row[0], scope.reader)]
-    return sum(row[1] for row in seen), sum(row[2] for row in seen)
-
-
 def get_many(session: Session, named: Iterable[str], as_of: datetime | None) -> dict[str, Memory]:
     time = FOREVER - 1 if as_of is None else checks.microseconds(as_of)
     rows = (row for batch in batches(map(key, named)) for row in session.rows(VERSIONS, keys=batch))
@@ -148,27 +124,6 @@ def history(session: Session, id: str) -> list[Memory]:
 def links(session: Session, id: str) -> list[Link]:
     rows = session.rows(_TOUCHING, key=key(id))
     return list(load_links(session, [number for number, audience in rows if session.sees(audience)]).values())
-
-
-def page(session: Session, where: Where, limit: int | None, after: str) -> list[Memory]:
-    """No index may hold ids, so each pass sorts them. Passes grow quickly, in case the filter turns most away."""
-    found: list[Memory] = []
-    wanted = FOREVER if limit is None else limit
-    # An erased id is all zeros, so it sorts before b"\1"; no real id does.
-    id, number = (after.encode(), FOREVER) if after else (b"\1", -1)
-    most = wanted * 2 + (BATCH if where or session.reader else 16)
-    while len(found) < wanted:
-        rows = session.rows(_PAGE, id=id, number=number, most=FOREVER if limit is None else most)
-        for batch in batches((row[1] for row in rows), min(wanted + 16, 256)):
-            seen = {row[0] for row in session.rows(_AUDIENCES, numbers=batch) if session.sees(row[1])}
-            loaded = load(session, filter(seen.__contains__, batch)).values()
-            found += filter(where.matches, loaded) if where else loaded
-            if len(found) >= wanted:
-                break
-        if limit is None or len(rows) < most:
-            break
-        (id, number), most = rows[-1], most * 16
-    return found[:limit]
 
 
 def scan(session: Session) -> Iterator[Memory]:

@@ -4,17 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Table
+from sqlalchemy import Table, bindparam, select
 
+from evocant.analysis import passage_texts
 from evocant.analysis.entries import FOREVER, NO_TIME
 from evocant.model import Memory, checks
-from evocant.store import codec
+from evocant.store import codec, reading
 from evocant.store.codec import key
 from evocant.store.drafts import Draft, LinkDraft
 from evocant.store.reading import Head
-from evocant.store.schema import EVIDENCE, UNSTATED, contents, deleted, ids, links, mentions, vectors, versions
+from evocant.store.schema import EVIDENCE, UNSTATED, contents, deleted, facets, ids, links, mentions, vectors, versions
 from evocant.store.scope import Transaction
-from evocant.store.sql import Statement, among, batches, removal
+from evocant.store.sql import Statement, among, batches, here, removal
+from evocant.store.vectors import fingerprint, vector_rows
 
 
 def _by_number(*tables: Table) -> list[Statement]:
@@ -26,6 +28,11 @@ _LINK_PARTS = [
     *_by_number(links, contents),
     removal(mentions, mentions.c.kind == EVIDENCE, among(mentions.c.number, "numbers")),
 ]
+_UNPOST = removal(facets, facets.c.facet == bindparam("facet"), facets.c.number == bindparam("number"))
+_STANDING = {
+    table: Statement(select(table.c.until, table.c.audience).where(here(table), among(table.c.number, "numbers")))
+    for table in (versions, links)
+}
 
 
 class NewRows:
@@ -40,10 +47,15 @@ class NewRows:
         space, change = self._transaction.namespace, self._transaction.touch(1)
         number, first, version, recorded, readers, audience = head
         since = checks.microseconds(memory.at) if memory.at else recorded
-        row = (space, number, change, first, version, recorded, since, FOREVER, 0, draft.key, readers, audience)
+        embedded = fingerprint(passage_texts(memory)) if draft.vectors else 0
+        row = (space, number, change, first, version, recorded, since, FOREVER, embedded, draft.key, readers, audience)
         self._rows[versions].append(row)
+        self._transaction.tally.add(versions, FOREVER, audience)
         self._rows[ids].append((space, number, memory.id.encode()))
         self._rows[contents].append((space, number, codec.encode(memory), *draft.analysis))
+        self._rows[facets] += [(space, code, number) for code in codec.facet_codes(memory)]
+        if draft.vectors:
+            self._rows[vectors] += vector_rows(self._transaction, number, draft.vectors)
         for stated in draft.links:
             self._add_link(stated, first, number, since, audience)
 
@@ -62,21 +74,27 @@ class NewRows:
         ends = draft.source, key(draft.link.relation), draft.target
         self._rows[links].append((space, number, change, first, stated_in, draft.role, since, FOREVER, *ends, audience))
         self._rows[contents].append((space, number, codec.encode_link(draft.link), *draft.analysis))
+        self._transaction.tally.add(links, FOREVER, audience)
         return number
 
 
 def remove_versions(transaction: Transaction, numbers: Iterable[int]) -> None:
-    _remove(transaction, _VERSION_PARTS, numbers)
+    for batch in batches(sorted(numbers), 256):
+        for number, memory in reading.load(transaction, batch).items():
+            transaction.run_many(_UNPOST, ({"facet": code, "number": number} for code in codec.facet_codes(memory)))
+        _remove(transaction, versions, _VERSION_PARTS, batch)
 
 
 def remove_links(transaction: Transaction, numbers: Iterable[int]) -> None:
-    _remove(transaction, _LINK_PARTS, numbers)
-
-
-def _remove(transaction: Transaction, parts: list[Statement], numbers: Iterable[int]) -> None:
-    """All that stays of a row is its number, in the feed."""
     for batch in batches(sorted(numbers)):
-        change = transaction.touch(len(batch))
-        for part in parts:
-            transaction.run(part, numbers=batch)
-        transaction.insert(deleted, [(transaction.namespace, change, number) for number in batch])
+        _remove(transaction, links, _LINK_PARTS, batch)
+
+
+def _remove(transaction: Transaction, table: Table, parts: list[Statement], numbers: list[int]) -> None:
+    """All that stays of a row is its number, in the feed."""
+    change = transaction.touch(len(numbers))
+    for until, audience in transaction.rows(_STANDING[table], numbers=numbers):
+        transaction.tally.add(table, until, audience, -1)
+    for part in parts:
+        transaction.run(part, numbers=numbers)
+    transaction.insert(deleted, [(transaction.namespace, change, number) for number in numbers])

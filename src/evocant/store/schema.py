@@ -101,6 +101,12 @@ _index(links, "change")
 _index(links, "source target")
 _index(links, "target role")
 
+# The versions that have each value of a field that filters know, by codec.facet_code.
+facets = _table("facets", "facet number", *_numbers("facet number"))
+
+# The current memories, versions and current links of each audience. `name` is its hash: it may be too long for a key.
+tallies = _table("tallies", "name", *_columns(_TEXT, "name audience"), *_numbers("memories versions links"))
+
 deleted = _table("deleted", "change number", *_numbers("change number"))
 
 # Log entries, sync records and cached extractions, found by two hashes.

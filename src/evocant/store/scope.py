@@ -18,10 +18,11 @@ from evocant.model import StoreError, checks
 from evocant.store.database import Database, Session
 from evocant.store.schema import namespaces
 from evocant.store.sql import Statement, here
+from evocant.store.tallies import Tally
 
 _FIELDS = list(namespaces.c)[1:]
 _READ = Statement(select(*_FIELDS).where(here(namespaces)))
-_SAVE = Statement(update(namespaces).where(here(namespaces)).values({c: bindparam(f"_{c.name}") for c in _FIELDS}))
+_SAVE = Statement(update(namespaces).where(here(namespaces)).values({c: bindparam(c.name) for c in _FIELDS}))
 
 
 def new_generation() -> str:
@@ -44,7 +45,8 @@ class State:
 
     @classmethod
     def read(cls, session: Session) -> Self | None:
-        return next((cls(*row) for row in session.rows(_READ)), None)
+        found = session.rows(_READ)
+        return cls(*found[0]) if found else None
 
 
 class Transaction(Session):
@@ -55,7 +57,7 @@ class Transaction(Session):
         stored = State.read(self)
         self.state = stored or State()
         self.now = checks.microseconds(datetime.now(UTC))
-        self.rows_written = 0
+        self.rows_written, self.tally = 0, Tally()
         self._is_new, self._before = stored is None, dict(vars(self.state))
         self._change = self.state.change + 1
 
@@ -69,11 +71,12 @@ class Transaction(Session):
         return self.state.next_number - 1
 
     def save(self) -> None:
+        self.tally.save(self)
         state = vars(self.state)
         if state != self._before and self._is_new:
             self.insert(namespaces, [(self.namespace, *state.values())])
         elif state != self._before:
-            self.run(_SAVE, **{f"_{name}": value for name, value in state.items()})
+            self.run(_SAVE, **state)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ needs the sources that it stated, and a link made by link() also needs its evide
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from sqlalchemy import Table, bindparam, select, update
@@ -41,7 +41,7 @@ def _revision(table: Table) -> Statement:
     return Statement(update(table).where(here(table), table.c.number == bindparam("_number")).values(values))
 
 
-_REVISE_VERSION, _REVISE_LINK = _revision(versions), _revision(links)
+_REVISE = {table: _revision(table) for table in (versions, links)}
 
 
 def lookup(session: Session, statement: Statement, keys: Iterable[Any]) -> Iterator[tuple[Any, ...]]:
@@ -67,31 +67,39 @@ def awaited(session: Session, arrivals: set[str]) -> set[str]:
 def settle(transaction: Transaction, unsettled: set[str], revised: Iterable[str] = ()) -> None:
     """The audience of `unsettled` memories may have changed, and `revised` ones have gained or lost a version."""
     _rewrite(transaction, set(revised), _close_versions)
+    if not unsettled:
+        return
     affected = descendants(transaction, unsettled)
     evidenced = [number for _, number in lookup(transaction, _EVIDENCED, affected)]
     owners = affected | {row[0] for row in lookup(transaction, DERIVED, affected)}
     owners |= {source for (source,) in lookup(transaction, _OWNERS, evidenced)}
-    if owners:
-        _rewrite(transaction, owners, _Audiences(transaction, affected, owners).assign)
+    _rewrite(transaction, owners, _Audiences(transaction, affected, owners).assign)
 
 
 Revision = dict[int, tuple[int, str]]  # row number: until, audience
 Rows = list[tuple[Any, ...]]
 
 
-def _rewrite(transaction: Transaction, keys: set[str], revise: Any) -> None:
+def _rewrite(transaction: Transaction, keys: set[str], revise: Callable[[Rows, Rows], Revision]) -> None:
     """Store what `revise` makes of some memories' rows, where it differs. A stated link follows its version."""
     for batch in batches(keys):
         version_rows = sorted(transaction.rows(_VERSIONS, keys=batch))
         link_rows = transaction.rows(_LINKS, keys=batch)
-        wanted: Revision = revise(version_rows, [row for row in link_rows if row[2] == UNSTATED])
+        wanted = revise(version_rows, [row for row in link_rows if row[2] == UNSTATED])
         wanted |= {number: wanted[stated_in] for number, _, stated_in, _, _ in link_rows if stated_in != UNSTATED}
-        for statement, rows in ((_REVISE_VERSION, version_rows), (_REVISE_LINK, link_rows)):
-            changed = [(row[0], *wanted[row[0]]) for row in rows if wanted.get(row[0], row[3:]) != row[3:]]
-            transaction.run_many(
-                statement,
-                [{"_number": n, "_until": u, "_audience": a, "_change": transaction.touch(1)} for n, u, a in changed],
-            )
+        _store(transaction, versions, version_rows, wanted)
+        _store(transaction, links, link_rows, wanted)
+
+
+def _store(transaction: Transaction, table: Table, rows: Rows, wanted: Revision) -> None:
+    changed = []
+    for number, _, _, *was in rows:
+        if number in wanted and wanted[number] != tuple(was):
+            until, audience = wanted[number]
+            transaction.tally.add(table, was[0], was[1], -1)
+            transaction.tally.add(table, until, audience)
+            changed.append({"_number": number, "_until": until, "_audience": audience, "_change": transaction.touch(1)})
+    transaction.run_many(_REVISE[table], changed)
 
 
 def _close_versions(version_rows: Rows, _: Rows) -> Revision:

@@ -1,11 +1,23 @@
 """Statements are written once in SQLAlchemy Core, compiled once for each database, and run on the driver's cursor."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
-from typing import Any, TypeVar
+from itertools import islice, starmap
+from typing import Any, NamedTuple, TypeVar
 
 import orjson
-from sqlalchemy import Boolean, Column, ColumnElement, LargeBinary, Table, bindparam, delete, func, select, update
+from sqlalchemy import (
+    Boolean,
+    Column,
+    ColumnElement,
+    LargeBinary,
+    Select,
+    Table,
+    bindparam,
+    delete,
+    func,
+    select,
+    update,
+)
 from sqlalchemy.engine import Dialect
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.elements import ClauseElement
@@ -22,25 +34,35 @@ def batches(items: Iterable[T], size: int = BATCH) -> Iterator[list[T]]:
         yield batch
 
 
+class Compiled(NamedTuple):
+    """`parameters` holds the name and default of each in turn. `lists` are the places of those to be sent as JSON."""
+
+    sql: str
+    parameters: list[tuple[str, Any]]
+    lists: list[int]
+
+
 class Statement:
     """`on_sqlite` stands in for the clause on that database."""
 
     def __init__(self, clause: ClauseElement, on_sqlite: ClauseElement | None = None) -> None:
         self._clauses = {"postgresql": clause, "sqlite": clause if on_sqlite is None else on_sqlite}
-        self._compiled: dict[str, tuple[str, list[tuple[str, Any]]]] = {}
+        self._compiled: dict[Dialect, Compiled] = {}
 
-    def compiled(self, dialect: Dialect) -> tuple[str, list[tuple[str, Any]]]:
-        """The SQL, and the name and default value of each of its parameters in turn."""
-        if dialect.name not in self._compiled:
+    def compiled(self, dialect: Dialect) -> Compiled:
+        if dialect not in self._compiled:
             done: Any = self._clauses[dialect.name].compile(dialect=dialect)
-            self._compiled[dialect.name] = done.string, [(name, done.binds[name].value) for name in done.positiontup]
-        return self._compiled[dialect.name]
+            binds = [(name, done.binds[name]) for name in done.positiontup]
+            lists = [place for place, (_, bind) in enumerate(binds) if isinstance(bind.type, _List)]
+            parameters = [(name, bind.value) for name, bind in binds]
+            self._compiled[dialect] = Compiled(done.string, parameters, lists if dialect.name == "sqlite" else [])
+        return self._compiled[dialect]
 
     def bind(self, dialect: Dialect, given: Mapping[str, Any]) -> tuple[str, list[Any]]:
-        sql, parameters = self.compiled(dialect)
-        values = [given.get(name, default) for name, default in parameters]
-        if dialect.name == "sqlite":
-            return sql, [orjson.dumps(value).decode() if type(value) is list else value for value in values]
+        sql, parameters, lists = self._compiled.get(dialect) or self.compiled(dialect)
+        values = list(starmap(given.get, parameters))
+        for place in lists:
+            values[place] = orjson.dumps(values[place]).decode()
         return sql, values
 
 
@@ -56,6 +78,10 @@ def beside(column: Column[Any], table: Table) -> ColumnElement[Any]:
     return select(column).where(here(other), *same).scalar_subquery()
 
 
+class _List(NullType):
+    """The type of a parameter that takes a list."""
+
+
 class _Among(FunctionElement[bool]):
     type = Boolean()
     inherit_cache = True
@@ -64,7 +90,13 @@ class _Among(FunctionElement[bool]):
 
 def among(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
     """The column's value is in the list `name`. The list is one parameter, so one statement serves every length."""
-    return _Among(column, bindparam(name, type_=NullType()))
+    return _Among(column, bindparam(name, type_=_List()))
+
+
+def for_each(rows: Select[Any], column: ColumnElement[Any], name: str) -> Statement:
+    """The rows with `among(column, name)`, in no order, for a list without repeats. SQLite then builds no set of it."""
+    listed = func.json_each(bindparam(name, type_=_List())).table_valued("value")
+    return Statement(rows.where(among(column, name)), on_sqlite=rows.where(column == listed.c.value))
 
 
 @compiles(_Among, "sqlite")

@@ -36,6 +36,10 @@ _ADVICE = {
 }
 
 
+class _Cursor(sqlite3.Cursor):
+    durable: bool | None = None  # how its connection is set to commit
+
+
 class SQLite(Database):
     dialect = sqlite.dialect()
     failure = sqlite3.Error
@@ -175,13 +179,15 @@ class SQLite(Database):
         except sqlite3.Error:
             connection.close()
             raise
-        return connection.cursor()
+        return connection.cursor(_Cursor)
 
     def _begin_reading(self, cursor: Any) -> None:
         cursor.execute("BEGIN")
 
     def _begin_writing(self, cursor: Any, namespace: str | None, durable: bool) -> None:
-        cursor.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+        if cursor.durable != durable:
+            cursor.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+            cursor.durable = durable
         cursor.execute("BEGIN IMMEDIATE")
 
     def _explain(self, error: Exception) -> StoreError:

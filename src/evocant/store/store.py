@@ -17,7 +17,6 @@ from evocant.store.sql import Statement
 from evocant.store.sqlite import SQLite
 from evocant.store.tokens import Tokens
 
-NAMESPACE_CHARACTERS = 500  # a name leads every key, and PostgreSQL limits the size of a key
 _NAMES = Statement(select(schema.namespaces.c.namespace).where(schema.namespaces.c.change > 0))
 
 
@@ -61,7 +60,7 @@ class Store:
 
     def namespace(self, name: str, reader: tuple[str, ...] | None = None) -> Namespace:
         """A handle on one namespace, as a reader or as the owner (None). This reads and writes nothing."""
-        return Namespace(self, checks.text("namespace", checks.label("namespace", name), NAMESPACE_CHARACTERS), reader)
+        return Namespace(self, checks.namespace(name), reader)
 
     def namespaces(self) -> list[str]:
         """The namespaces that have been written to, in order."""

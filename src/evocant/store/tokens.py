@@ -48,7 +48,7 @@ class Tokens:
         row = (
             _digest(secret),
             secrets.token_hex(6),
-            checks.label("namespace", namespace),
+            checks.namespace(namespace),
             json.dumps(checks.principals("principals", principals)),
             checks.flag("write", write),
             None if name is None else checks.label("name", name),

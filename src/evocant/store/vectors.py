@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, delete, literal_column, select, update
 
@@ -51,6 +51,11 @@ def fingerprint(passages: Sequence[str]) -> int:
     return int(codec.key("\0".join(passages))[:7], 16) + 1
 
 
+def vector_rows(session: Session, number: int, parts: Iterable[bytes]) -> list[tuple[Any, ...]]:
+    pack = session.database.pack_vector
+    return [(session.namespace, number, part, pack(vector)) for part, vector in enumerate(parts)]
+
+
 def read(session: Session, numbers: list[int]) -> dict[int, bytes]:
     parts: dict[int, list[bytes]] = {}
     for number, stored in session.rows(_READ, numbers=numbers):
@@ -87,12 +92,11 @@ class Vectors:
             if not (needed := [each for each in made if each.number in waiting]):
                 return
             transaction.state.space = transaction.state.space or codec.encode_space(space)
-            change, pack, name = transaction.touch(len(needed)), transaction.database.pack_vector, transaction.namespace
-            parts = [(name, e.number, part, pack(vector)) for e in needed for part, vector in enumerate(e.parts)]
-            transaction.insert(vectors, parts)
+            change = transaction.touch(len(needed))
+            transaction.insert(vectors, [row for e in needed for row in vector_rows(transaction, e.number, e.parts)])
             marks = ({"_number": e.number, "_embedded": e.fingerprint, "_change": change} for e in needed)
             transaction.run_many(MARK, marks)
-        self._unsnapshotted[name] += len(needed)
+        self._unsnapshotted[self._scope.namespace] += len(needed)
 
     def reset(self, space: Space) -> None:
         """Drop every vector, and start a generation in another space."""

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Sequence
 
 from evocant.model import EVERYONE, AccessError, Memory, checks
 from evocant.store import audiences, codec, cycles, reading, settling
-from evocant.store.drafts import Draft, LinkDraft, blame, default_readers
+from evocant.store.drafts import Draft, LinkDraft, blame, content_id, default_readers
 from evocant.store.reading import Head
 from evocant.store.rows import NewRows
 from evocant.store.schema import DERIVED_FROM
@@ -14,11 +14,13 @@ from evocant.store.scope import Transaction
 def write(transaction: Transaction, drafts: Sequence[Draft], *, restoring: bool = False) -> None:
     """When `restoring`, every draft is a version, and keeps its own number and time of recording."""
     heads = reading.heads(transaction, {draft.key for draft in drafts})
-    _check_access(transaction, drafts, heads)
     stored = reading.load(transaction, [head.number for head in heads.values()])
     latest = {name: stored[head.number] for name, head in heads.items()}
+    if transaction.reader:
+        drafts = [draft for draft in drafts if _may_write(transaction, draft, heads, latest)]
     # What a memory that the reader sees is already derived from cannot be hidden from it, so it may be named again.
-    kept = {codec.key(link.target) for m in latest.values() for link in m.links if link.relation == "derived_from"}
+    seen = (memory for name, memory in latest.items() if transaction.sees(heads[name].audience))
+    kept = {codec.key(link.target) for memory in seen for link in memory.links if link.relation == "derived_from"}
     rows, stated = NewRows(transaction), list[LinkDraft]()
     revised, unsettled, private = set[str](), set[str](), set[str]()
     for draft in drafts:
@@ -37,7 +39,7 @@ def write(transaction: Transaction, drafts: Sequence[Draft], *, restoring: bool 
             unsettled.add(draft.key)
         elif not head and new.audience != EVERYONE:
             private.add(draft.key)
-    check_sources(transaction, stated, allowed=kept | heads.keys())
+    check_sources(transaction, stated, allowed=kept | {draft.key for draft in drafts})
     rows.insert()
     settling.settle(transaction, unsettled | settling.awaited(transaction, private), revised)
     if not (restoring and transaction.reader is None):  # writers who could not see each other may have made a cycle
@@ -56,11 +58,16 @@ def check_sources(transaction: Transaction, links: Iterable[LinkDraft], allowed:
             raise blame(reading.not_found(link.target, advice), link.source)
 
 
-def _check_access(transaction: Transaction, drafts: Sequence[Draft], heads: dict[str, Head]) -> None:
-    for draft in drafts if transaction.reader else ():
-        if draft.key in heads and not transaction.sees(heads[draft.key].audience):
-            message = f"This reader may not write to the id {checks.shown(draft.id)}. Choose another id."
-            raise blame(AccessError(message), draft.id)
+def _may_write(transaction: Transaction, draft: Draft, heads: dict[str, Head], latest: dict[str, Memory]) -> bool:
+    """A hidden id is refused. But a reader that leaves a note for others, with no id, may repeat it: that is skipped,
+    since a refusal would also confirm a guess at the text.
+    """
+    if draft.key not in heads or transaction.sees(heads[draft.key].audience):
+        return True
+    if draft.id == content_id(draft.memory, transaction.reader) == content_id(latest[draft.key], None):
+        return False
+    message = f"This reader may not write to the id {checks.shown(draft.id)}. Choose another id."
+    raise blame(AccessError(message), draft.id)
 
 
 def _next_head(transaction: Transaction, head: Head | None, memory: Memory, audience: str, restoring: bool) -> Head:

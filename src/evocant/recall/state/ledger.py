@@ -2,45 +2,26 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from evocant.analysis import keys
-from evocant.analysis.words import content, fold
+from evocant.analysis.entries import NO_TIME
 from evocant.index.segment import Array
 from evocant.model import checks
-from evocant.recall.cue import abridged
-from evocant.recall.state import traces as t
-from evocant.recall.state.lessons import LINK, OUTCOMES, TOGETHER, Lesson, Move, Pruning, Rollback, meaning
+from evocant.recall.state.lessons import Lesson, Pruning, Rollback, meaning
 from evocant.recall.state.options import HORIZON_DAYS
+from evocant.recall.state.traces import Traces
+from evocant.recall.state.tracing import Tracer
 from evocant.store import Namespace, Store
 from evocant.store.log import LogEntry
 
-_MOST_WORDS = 32
 _BATCH = 4096
 _KEPT_LEDGERS, _KEPT_BYTES = 4096, 256 << 20
 Author = tuple[str, ...] | None
-_Post = tuple[int, int, float]  # key, other, value
-
-
-def cue_keys(cue: str) -> tuple[int, list[int]]:
-    """A key for a cue as a whole, and the keys of its words."""
-    short = abridged(cue)
-    return keys.term(" ".join(fold(short).split())) | keys.FIELD, list(dict.fromkeys(content(short)))[-_MOST_WORDS:]
-
-
-def space_key(name: str, width: int) -> int:
-    return keys.field("space", f"{name}\0{width}")
-
-
-def step_keys(move: Move) -> tuple[int, int, int]:
-    implicit = t.PAIRED if move.via == TOGETHER else t.IMPLICIT
-    relation = keys.field("relation", move.through) if move.via == LINK else implicit
-    return keys.field("id", move.source), keys.field("id", move.target), relation
 
 
 def wrote(reader: Author, author: Author) -> bool:
@@ -59,7 +40,7 @@ class Undo(NamedTuple):
 class Snapshot(NamedTuple):
     """`active` covers the outcomes that had been read. Later ones may appear in `traces`, and do not count."""
 
-    traces: t.Traces
+    traces: Traces
     active: Array
     undos: tuple[Undo, ...]
 
@@ -72,102 +53,72 @@ class Snapshot(NamedTuple):
 
 
 class Ledger:
-    """A `whole` ledger keeps pruned outcomes too, for views of the past. `snapshot` is None until there are any."""
+    """A `whole` ledger keeps outcomes past the horizon too, for views of the past. `snapshot` is None until it has any.
+
+    `empty_at` is a change number at which it had none, and may be read without the lock.
+    """
 
     def __init__(self, *, whole: bool = False) -> None:
         self._whole, self._lock = whole, threading.Lock()
-        self._change = self._removed = -1
+        self._change = self._removed = self.empty_at = -1
+        self._clear()
+
+    def _clear(self) -> None:
         self.snapshot: Snapshot | None = None
-        self._last, self.nbytes = 0, 0
+        self._last, self.nbytes, self._tracer = 0, 0, Tracer()
+        self._authors: dict[Author, list[int]] = {}
 
     def follow(self, data: Namespace, change: int) -> Snapshot | None:
         """Read what is new in the log, if the store has changed at all."""
         with self._lock:
             if change != self._change:
-                state, known, self._change = data.log.state(), self._removed, -1
-                self._removed = -1  # if this fails midway, the next call starts afresh
-                after = self._last if state.removed == known and state.last >= self._last else 0
-                if state.last > after or not after:
-                    self._read(data, after if state.last else -1)
-                self._change, self._removed = change, state.removed
+                state, known = data.log.state(), self._removed
+                self._change = self._removed = self.empty_at = -1  # if this fails midway, the next call starts afresh
+                if known < 0 or state.last < self._last or (state.removed != known and not self._drop_purged(data)):
+                    self._clear()
+                if state.last > self._last:
+                    self._read(data)
+                self._change, self._removed, self.empty_at = change, state.removed, -1 if self.snapshot else change
             return self.snapshot
 
-    def _read(self, data: Namespace, after: int) -> None:
-        entries = [(entry, meaning(entry)) for entry in (data.log.read(after) if after >= 0 else ())]
-        pruned = [entry.at for entry, said in entries if isinstance(said, Pruning) and not self._whole]
-        if pruned and after:
-            self._read(data, 0)
-            return
-        if after <= 0:
-            self._clear()
-        edge = min(max(pruned), datetime.now(UTC)) - timedelta(HORIZON_DAYS) if pruned else None
-        batch: list[tuple[LogEntry, Lesson]] = []
-        for entry, said in entries:
-            if isinstance(said, Lesson) and not (edge and entry.at < edge):
-                batch.append((entry, said))
-            if batch and (isinstance(said, Rollback) or len(batch) == _BATCH or entry is entries[-1][0]):
-                self._add(batch)
-                batch = []
-            if isinstance(said, Rollback) and self.snapshot:
-                self._roll_back(self.snapshot, entry, said.to)
+    def _drop_purged(self, data: Namespace) -> bool:
+        """Put the outcomes that `forget` took outside every window. False if it is better to start afresh."""
+        if self.snapshot is None:
+            return False
+        traces, active, undos = self.snapshot
+        left = np.array(data.log.numbers(), np.int64)
+        gone = ~np.isin(traces.outcomes["number"][: len(active)], left)
+        if 2 * gone.sum() >= len(gone) or not np.isin([undo.number for undo in undos], left).all():
+            return False
+        traces.outcomes["at"][: len(gone)][gone] = NO_TIME
+        traces.posts["at"][gone[traces.posts["outcome"]]] = NO_TIME
+        return True
+
+    def _read(self, data: Namespace) -> None:
+        oldest, held = datetime.now(UTC) - timedelta(HORIZON_DAYS), self.snapshot is not None
+        for entry in data.log.stream(self._last):
+            said = meaning(entry)
+            if isinstance(said, Lesson) and (self._whole or entry.at >= oldest):
+                self._authors.setdefault(entry.author, []).append(self._tracer.add(entry, said))
+                if self._tracer.waiting == _BATCH:
+                    self._publish()
+            elif isinstance(said, Rollback) and (snapshot := self._publish()):
+                self._roll_back(snapshot, entry, said.to)
+            elif isinstance(said, Pruning) and held and not self._whole:
+                break
             self._last = entry.number
+        else:
+            self._publish()
+            return
+        self._clear()  # a replay passes over what has faded since the last
+        self._read(data)
 
-    def _clear(self) -> None:
-        self.snapshot, self._last, self.nbytes = None, 0, 0
-        self._sizes = [0, 0, 0, 1]  # of outcomes, keys, codes and posts
-        self._authors: dict[Author, list[int]] = {}
-
-    def _add(self, batch: list[tuple[LogEntry, Lesson]]) -> None:
-        first, first_key, first_code, first_post = self._sizes
-        outcomes, held, codes, posted, posts = [], list[int](), bytearray(), list[int](), []
-        for index, (entry, lesson) in enumerate(batch, first):
-            at, (text, words) = checks.microseconds(entry.at), cue_keys(entry.cue or "")
-            marked = (*lesson.helpful, *lesson.unhelpful, *lesson.passed)
-            ids = [keys.field("id", id) for id in (*marked, *set(entry.ids).difference(marked))]
-            vector = np.frombuffer(entry.vector or b"", np.int8).astype(np.float32)
-            outcomes.append(
-                (
-                    *(entry.number, at, text, space_key(lesson.space, len(vector))),
-                    *(first_key + len(held), first_code + len(codes)),
-                    *(len(lesson.helpful), len(lesson.unhelpful), len(lesson.passed), len(words), len(ids)),
-                    *(max(float(vector @ vector), 1.0) ** -0.5, OUTCOMES[lesson.outcome]),
-                )
-            )
-            held += ids + words
-            codes += entry.vector or b""
-            self._authors.setdefault(entry.author, []).append(index)
-            for key, other, value in _posts(lesson, ids, [text, *words]):
-                posted.append(key)
-                posts.append((other, at, 0, index, value))
-        added = np.array(outcomes, t.OUTCOME), np.array(held, np.int64), np.frombuffer(codes, np.int8)
-        traces = self._extended((*added, np.array(posts, t.POST)))
-        t.chain(traces.heads, traces.posts, np.array(posted, np.int64), np.arange(first_post, self._sizes[3]), True)
-        active, undos = self.snapshot[1:] if self.snapshot else (np.zeros(0, bool), ())
-        self.snapshot = Snapshot(traces, np.concatenate([active, np.ones(len(batch), bool)]), undos)
-        self.nbytes = sum(array.nbytes for array in traces)
-
-    def _extended(self, added: Sequence[Array]) -> t.Traces:
-        """Arrays grow in place, past what any snapshot counts. Posts and heads are only ever replaced together, so
-        that no head points beyond the posts that a reader holds.
-        """
-        old = self.snapshot.traces if self.snapshot else t.Traces(*(a[:0] for a in added), np.zeros((0, 2), np.int64))  # type: ignore[call-arg]
-        arrays = []
-        for which, (array, more) in enumerate(zip(old, added, strict=False)):
-            start, end = self._sizes[which], self._sizes[which] + len(more)
-            roomy = (
-                array
-                if len(array) > end
-                else np.concatenate([array, np.zeros(end + end // 2 + 1 - len(array), array.dtype)])
-            )
-            roomy[start:end], self._sizes[which] = more, end
-            arrays.append(roomy)
-        heads = old.heads
-        if len(arrays[3]) != len(old.posts):
-            used = heads[heads[:, 1] > 0].T.copy()
-            room = len(used[0]) + len(arrays[3]) - self._sizes[3] + len(added[3])
-            heads = np.zeros((1 << (room * 4 // 3).bit_length(), 2), np.int64)
-            t.chain(heads, arrays[3], used[0], used[1], False)
-        return t.Traces(*arrays, heads)  # type: ignore[call-arg]
+    def _publish(self) -> Snapshot | None:
+        if waiting := self._tracer.waiting:
+            active, undos = self.snapshot[1:] if self.snapshot else (np.zeros(0, bool), ())
+            self.snapshot = Snapshot(self._tracer.flush(), np.concatenate([active, np.ones(waiting, bool)]), undos)
+            self.nbytes = sum(array.nbytes for array in self.snapshot.traces)
+        return self.snapshot
 
     def _roll_back(self, snapshot: Snapshot, entry: LogEntry, to: int) -> None:
         """The owner's rollback covers every outcome; a reader's covers its own."""
@@ -179,22 +130,6 @@ class Ledger:
         changed = covered & (then != snapshot.active)
         undo = Undo(entry.number, checks.microseconds(entry.at), np.flatnonzero(changed))
         self.snapshot = Snapshot(snapshot.traces, snapshot.active ^ changed, (*snapshot.undos, undo))
-
-
-def _posts(lesson: Lesson, ids: list[int], cue: list[int]) -> Iterator[_Post]:
-    for key in (t.ANY, *cue):
-        yield key, 0, 0.0
-    for place in range(len(lesson.helpful) + len(lesson.unhelpful)):
-        yield ids[place] ^ (t.HELPED if place < len(lesson.helpful) else t.FAILED), 0, 0.0
-    for move in lesson.moves:
-        if move.change:
-            source, target, relation = step_keys(move)
-            weighed = move.change > 0 and relation != t.PAIRED
-            yield t.tie(source, target, relation), 0, OUTCOMES[lesson.outcome] if weighed else move.change
-            if move.via != LINK:
-                yield source ^ t.ONWARD, target, 0.0
-            if move.via == TOGETHER:
-                yield target ^ t.ONWARD, source, 0.0
 
 
 class _Shelf:
@@ -221,12 +156,15 @@ _shelving = threading.Lock()
 
 def current(data: Namespace, change: int, *, whole: bool = False) -> Snapshot | None:
     """A namespace's replayed log as of a change number, from the process's cache."""
+    shelf, key = _shelves.get(data.store), (data.name, whole)
+    if shelf and (ledger := shelf.ledgers.get(key)) and ledger.empty_at == change:  # most namespaces have no log
+        return None
     with _shelving:
-        shelf = _shelves.get(data.store) or _shelves.setdefault(data.store, _Shelf())
-        ledger = shelf.take((data.name, whole))
+        shelf = _shelves.setdefault(data.store, shelf or _Shelf())
+        ledger = shelf.take(key)
     known = ledger.nbytes
     snapshot = ledger.follow(data, change)
     if ledger.nbytes != known:
         with _shelving:
-            shelf.take((data.name, whole))
+            shelf.take(key)
     return snapshot

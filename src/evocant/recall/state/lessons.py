@@ -1,10 +1,10 @@
 """What the entries of the learning log say, and how they are written there."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
-from evocant.model import InputError, checks
+from evocant.model import InputError, checks, limits
 from evocant.model.results import Result
 from evocant.store.log import LogEntry
 
@@ -40,10 +40,9 @@ class Lesson:
     moves: tuple[Move, ...] = ()
     space: str = ""
 
-    def ids(self) -> Iterator[str]:
-        yield from (*self.helpful, *self.unhelpful, *self.passed)
-        for move in self.moves:
-            yield from (move.source, move.target)
+    def ids(self) -> list[str]:
+        ends = [end for move in self.moves for end in (move.source, move.target)]
+        return [*self.helpful, *self.unhelpful, *self.passed, *ends]
 
     def written(self) -> dict[str, Any]:
         return vars(self) | {"kind": "outcome", "moves": [list(vars(move).values()) for move in self.moves]}
@@ -73,12 +72,15 @@ def meaning(logged: LogEntry) -> Lesson | Rollback | Pruning | None:
             return Rollback(checks.whole("to", entry["to"], 0, 2**48))
         if entry["kind"] == "prune":
             return Pruning()
-        moves = tuple(
-            Move(source, target, str(via), str(through), (change > 0) - (change < 0), str(reason))
-            for source, target, via, through, change, reason in entry["moves"]
-        )
-        marked = (tuple(entry[name]) for name in ("helpful", "unhelpful", "passed"))
-        lesson = Lesson(checks.choice("outcome", entry["outcome"], OUTCOMES), *marked, moves, str(entry["space"]))  # type: ignore[call-arg, arg-type]
-        return lesson if set(logged.ids).issuperset(lesson.ids()) else None
+        moves = tuple(starmap(_move, entry["moves"]))
+        helpful, unhelpful, passed = tuple(entry["helpful"]), tuple(entry["unhelpful"]), tuple(entry["passed"])
+        outcome = checks.choice("outcome", entry["outcome"], OUTCOMES)
+        lesson = Lesson(outcome, helpful, unhelpful, passed, moves, str(entry["space"]))
+        fits = len(helpful) + len(unhelpful) + len(passed) <= limits.LIST_ITEMS
+        return lesson if fits and set(logged.ids).issuperset(lesson.ids()) else None
     except (KeyError, TypeError, ValueError, InputError):
         return None
+
+
+def _move(source: str, target: str, via: object, through: object, change: float, reason: object) -> Move:
+    return Move(source, target, str(via), str(through), (change > 0) - (change < 0), str(reason))

@@ -10,7 +10,7 @@ from evocant.index.kernels import Record, Rows, inner, kernel
 from evocant.index.scans import Query
 from evocant.index.segment import Array
 from evocant.recall.match import Match
-from evocant.recall.state import ledger
+from evocant.recall.state import tracing
 from evocant.recall.state.experience import Experience
 from evocant.recall.state.traces import ANY, FAILED, HELPED, Traces, Window, kept, latest
 
@@ -49,12 +49,12 @@ def records(experience: Experience, match: Match) -> tuple[Array, Array]:
     A record is no stronger than its closest cue is alike, so many loosely related outcomes cannot add up to much.
     """
     view, probe = match.view, match.probe
-    text, listed = ledger.cue_keys(match.cue.text)
+    text, listed = tracing.cue_keys(match.cue.text)
     known, unknown = dict(zip(probe.words.tolist(), probe.idf.tolist(), strict=True)), math.log(2 * view.size + 2)
     listed.sort(key=lambda word: -known.get(word, unknown))
     words, idf = np.array(listed, np.int64), np.array([known.get(word, unknown) for word in listed], np.float64)
     best = np.concatenate([match.by_words[:_BEST_MATCHES], match.by_meaning[:_BEST_MATCHES]])
-    space = ledger.space_key(view.space.name, len(probe.query.codes)) if view.space else 0
+    space = tracing.space_key(view.space.name, len(probe.query.codes)) if view.space else 0
     return _records(*experience, Asked(text, words, idf, best, space, probe.query, min(max(probe.mean, 0.0), 0.9)))
 
 
