@@ -41,3 +41,10 @@ def test_a_namespace_that_is_too_long_is_refused_before_a_store_is_made(tmp_path
 def test_an_endless_list_is_refused(plain):
     with pytest.raises(EvocantError, match="too many items"):
         plain.remember("text", tags=itertools.count())
+
+
+@pytest.mark.parametrize("call", ["add", "export", "link_many"])
+@pytest.mark.parametrize("given", [None, [{"role": "user", "content": "hi"}]])
+def test_an_argument_of_the_wrong_kind_is_an_error_of_ours(plain, call, given):
+    with pytest.raises(EvocantError):
+        getattr(plain, call)(given)

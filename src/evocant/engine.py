@@ -15,7 +15,7 @@ from evocant.analysis import Encoder, embedders
 from evocant.index import snapshots
 from evocant.index.cache import IndexCache
 from evocant.loading import Progress, Writer
-from evocant.model import AccessError, Hit, Link, Memory, Recall, Where, checks
+from evocant.model import AccessError, Hit, InputError, Link, Memory, Recall, Where, checks
 from evocant.store import Store
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from evocant.recall.recaller import Recaller
 
 Principals = str | Iterable[str] | None
+_ANY_NUMBER = sys.maxsize - 1
 _PLAIN = frozenset({int, float, bool, type(None)})
 
 
@@ -131,7 +132,11 @@ class Evocant:
         """Read a file or a folder; a second run syncs. The options are the fields of `readers.AddOptions`."""
         from evocant.readers import AddOptions, add
 
-        report = add(self._writer, Path(path), AddOptions.of(options))
+        report = add(
+            self._writer,
+            _path(path, "To store text or messages, use remember or remember_many."),
+            AddOptions.of(options),
+        )
         snapshots.refresh(self._data)
         return report
 
@@ -141,7 +146,7 @@ class Evocant:
 
     def link_many(self, links: Iterable[Link | Mapping[str, Any]]) -> builtins.list[Link]:
         """The same for many links, each with its `source`, in one transaction."""
-        return self._data.link([Link.of(link) for link in links])
+        return self._data.link([Link.of(link) for link in checks.items("links", links, _ANY_NUMBER)])
 
     def unlink(self, source: str, relation: str | None = None, target: str | None = None) -> int:
         """Remove the links from a memory that match, and return how many there were."""
@@ -149,7 +154,7 @@ class Evocant:
 
     def forget(self, *ids: str | Iterable[str], where: Mapping[str, Any] | None = None) -> int:
         """Purge memories by id or by filter, with all that was derived from them, and return the count."""
-        named = [id for given in ids for id in checks.items("ids", given, sys.maxsize - 1)]
+        named = [id for given in ids for id in checks.items("ids", given, _ANY_NUMBER)]
         count = self._data.forget(named, None if where is None else Where.of(where))
         if count and self._data.snapshot_folder:  # the snapshots that held them are gone, and can be rebuilt later
             self._forgot_in.add(self.namespace)
@@ -183,7 +188,7 @@ class Evocant:
         """Write what this handle sees as JSON Lines, which `add` restores, or as GraphML. Returns the count."""
         from evocant.readers import export
 
-        return export(self._data, Path(path), format)
+        return export(self._data, _path(path, "Name the file to write."), format)
 
     # Recalling
 
@@ -270,6 +275,12 @@ def _checked(**options: Any) -> Options:
     from evocant.recall.options import Options
 
     return Options.of(options)
+
+
+def _path(path: object, advice: str) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"path must be the name of a file or a folder, not {checks.shown(path)}. {advice}")
+    return Path(path)
 
 
 def _principals(reader: Principals) -> tuple[str, ...] | None:

@@ -11,7 +11,7 @@ _WITHOUT = "Running without a model, so recall uses words and links only"
 
 def status(data: Namespace, encoder: Encoder | None) -> dict[str, Any]:
     """`vectors` is complete, incomplete, off, unavailable or mismatch; `notice` explains all but the first."""
-    space, missing = data.vectors.space(), len(data.vectors.missing())
+    space, missing = data.vectors.space(), data.vectors.count_missing()
     counts = data.counts()
     if data.reader and counts["versions"] <= missing:  # any vectors that there are belong to hidden memories
         space = None

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, delete, literal_column, select, update
+from sqlalchemy import bindparam, delete, func, literal_column, select, update
 
 from evocant.analysis import Space
 from evocant.store import codec
@@ -17,6 +17,7 @@ _v = versions.c
 _UNEMBEDDED = _v.embedded == literal_column("0")  # not a parameter, so that the partial index applies
 _MISSING = select(_v.number, _v.audience).where(here(versions))
 _ALL_MISSING = Statement(_MISSING.where(_UNEMBEDDED))
+_HOW_MANY_MISSING = Statement(select(func.count()).where(here(versions), _UNEMBEDDED))
 _STATE = select(_v.number, _v.audience, _v.embedded).where(here(versions))
 _OF_KEYS, _OF_NUMBERS = (
     Statement(_STATE.where(among(_v.key, "keys"))),
@@ -78,6 +79,11 @@ class Vectors:
                 return sorted(number for number, audience in session.rows(_ALL_MISSING) if session.sees(audience))
             rows = (row for keys in batches(map(codec.key, ids)) for row in session.rows(_OF_KEYS, keys=keys))
             return sorted({number for number, audience, done in rows if not done and session.sees(audience)})
+
+    def count_missing(self) -> int:
+        if self._scope.reader:
+            return len(self.missing())
+        return int(self._scope.database.query(_HOW_MANY_MISSING, ns=self._scope.namespace)[0][0])
 
     def store(self, made: Sequence[Embedded], space: Space, check: Callable[[Space], None]) -> None:
         """Keep the vectors of the versions that still need them. `check` refuses the namespace's space if it differs.
