@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Select, bindparam, func, select, tuple_
+from sqlalchemy import ColumnElement, Select, bindparam, func, select, tuple_
 
 from evocant.analysis.entries import FOREVER, NO_TIME
 from evocant.model import Memory, Where, checks
@@ -20,16 +20,23 @@ _HOW_MANY = Statement(select(func.count()).select_from(_POSTED.limit(bindparam("
 _CURRENT = for_each(select(_v.number, _v.audience).where(here(versions), _v.until == FOREVER), _v.number, "numbers")
 
 
-def _sorted(candidates: Select[Any] | None = None) -> Statement:
-    past = tuple_(ids.c.id, ids.c.number) > tuple_(bindparam("id"), bindparam("number"))
-    page = select(ids.c.id, ids.c.number).where(here(ids), past).order_by(ids.c.id, ids.c.number)
-    page = page if candidates is None else page.where(ids.c.number.in_(candidates))
-    return Statement(page.limit(bindparam("most")))
+def _sorted(id: ColumnElement[Any], number: ColumnElement[Any], *conditions: ColumnElement[bool]) -> Statement:
+    past = tuple_(id, number) > tuple_(bindparam("id"), bindparam("number"))
+    page = select(id.label("name"), number).where(*conditions, past)
+    return Statement(page.order_by("name", number).limit(bindparam("most")))
 
 
-_EVERY, _BY_FACET = _sorted(), _sorted(_POSTED)
-_BY_KEY = _sorted(select(_v.number).where(here(versions), among(_v.key, "keys")))
-_BY_TIME = _sorted(select(_v.number).where(here(versions), _v.since >= bindparam("start"), _v.since < bindparam("end")))
+def _sorted_among(numbers: Select[Any]) -> Statement:
+    """Each id is looked up by its number, which no planner can turn into a scan, as it can a join."""
+    number = numbers.subquery().c.number
+    return _sorted(select(ids.c.id).where(here(ids), ids.c.number == number).scalar_subquery(), number)
+
+
+_VERSIONS = select(_v.number).where(here(versions))
+_EVERY = _sorted(ids.c.id, ids.c.number, here(ids))
+_BY_FACET = _sorted_among(_POSTED.distinct())
+_BY_KEY = _sorted_among(_VERSIONS.where(among(_v.key, "keys")))
+_BY_TIME = _sorted_among(_VERSIONS.where(_v.since >= bindparam("start"), _v.since < bindparam("end")))
 
 
 def matching(session: Session, where: Where, after: str = "", expected: int | None = None) -> Iterator[Memory]:
