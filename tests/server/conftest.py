@@ -50,7 +50,8 @@ def serve():
         started.append(process)
         line = process.stdout.readline()
         address = re.search(r"http://127\.0\.0\.1:\d+", line)
-        assert address, line + process.stdout.read()
+        if not address:
+            pytest.fail(line + Running("", process).stop())
         return Running(address[0], process)
 
     yield start

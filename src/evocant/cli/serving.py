@@ -28,7 +28,7 @@ def serve(
     """Serve the explorer at /, JSON at /v1 and MCP at /mcp."""
     from evocant.server import run
 
-    with store.open() as memory:
+    with store.open(creating=True) as memory:
         run(
             memory,
             host=host,
