@@ -22,7 +22,13 @@ from evocant.store import schema
 from evocant.store.database import SETTINGS, WAIT_SECONDS, Database, Session
 from evocant.store.sql import Statement
 
-_PRAGMAS = "secure_delete = ON", "temp_store = MEMORY", "cache_size = -32000", "journal_size_limit = 67108864"
+_PRAGMAS = (
+    "secure_delete = ON",
+    "temp_store = MEMORY",
+    "cache_size = -32000",
+    "journal_size_limit = 67108864",
+    "wal_autocheckpoint = 400",  # the log is then soon reused, and a file that need not grow is quicker to sync
+)
 _RETRY_SECONDS = 1.0
 _SWEEPS = [Statement(delete(table).where(~used)) for table, used in schema.ERASABLE.items()]
 _ADVICE = {
@@ -198,7 +204,6 @@ class SQLite(Database):
 def _use_log(connection: sqlite3.Connection) -> None:
     """Changing the journal mode does not wait for other processes that are opening the same new file."""
     deadline = time.monotonic() + WAIT_SECONDS
-    connection.execute("PRAGMA page_size = 8192")
     while True:
         try:
             connection.execute("PRAGMA journal_mode = WAL").fetchall()
