@@ -6,6 +6,9 @@ import sys
 
 import pytest
 
+from evocant.analysis.embedders import MiniLM
+from evocant.model import ModelUnavailableError
+
 
 @pytest.mark.parametrize(
     ("words", "said"),
@@ -91,3 +94,24 @@ def test_a_new_process_recalls_by_meaning(cli):
     command = [sys.executable, "-m", "evocant", "recall", "boat departure time", "--embedder", "default", "--json"]
     ran = subprocess.run([*command, "--min-activation", "0"], capture_output=True, encoding="utf-8", check=True)
     assert json.loads(ran.stdout)["hits"][0]["terms"]["meaning"] and not ran.stderr
+
+
+def test_metadata_that_only_looks_like_a_number_stays_as_typed(cli):
+    typed = {"version": "1.10", "commit": "12e34", "zip": "01234", "reading": "NaN", "price": 1.5, "count": 3}
+    cli("remember", "Released.", "--id", "a", *(f"--metadata={key}={value}" for key, value in typed.items()))
+    assert [each["metadata"] for each in cli("list", "--where", "metadata.version=1.10", "--json").json] == [typed]
+
+
+def test_list_tells_the_turns_of_a_thread_apart(cli):
+    cli("remember", "Try cobalt.", "--title", "Glazes", "--thread", "chat")
+    assert "Glazes: Try cobalt." in cli("list").out
+
+
+def test_a_recall_says_when_it_had_to_go_without_the_model(cli, monkeypatch):
+    def fail(*_):
+        raise ModelUnavailableError("The download failed.")
+
+    cli("remember", "The ferry leaves at nine.", "--embedder", "default")
+    monkeypatch.setattr(MiniLM, "embed_cue", fail)
+    ran = cli("recall", "ferry", "--embedder", "default")
+    assert "at nine" in ran.out and "The download failed." in ran.err

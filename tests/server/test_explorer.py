@@ -130,6 +130,13 @@ def test_a_memory_is_added_browsed_checked_and_forgotten(page, mine):
     assert len(mine) == 0
 
 
+def test_the_turns_of_a_thread_are_told_apart_in_the_list(page, mine):
+    mine.remember("Try cobalt.", title="Glazes", thread="chat")
+    page.get_by_role("link", name="Browse").click()
+    page.reload()
+    expect(page.locator(".hits")).to_contain_text("Glazes: Try cobalt.")
+
+
 def test_markup_and_terminal_escapes_are_shown_as_text_in_every_view(page, mine):
     markup = '<img src=x onerror="document.title=1"><b class="injected">\x1b[31m'
     fields = dict.fromkeys(["id", "title", "kind", "author", "tags"], markup)

@@ -26,17 +26,21 @@ def settings(option: str, words: Iterable[str] | None) -> dict[str, Any]:
     return gathered((key, _value(text)) for key, text in pairs(option, words))
 
 
+def metadata(words: Iterable[str] | None) -> dict[str, Any]:
+    return gathered((key, _exact(text)) for key, text in pairs("--metadata", words))
+
+
 def where(words: Iterable[str] | None) -> dict[str, Any]:
     """FIELD=VALUE words as a filter. `metadata.KEY` names one key of the metadata."""
     split = pairs("--where", words)
     prefix = "metadata."
-    metadata = gathered((key.removeprefix(prefix), _value(text)) for key, text in split if key.startswith(prefix))
+    nested = gathered((key.removeprefix(prefix), _exact(text)) for key, text in split if key.startswith(prefix))
     fields = gathered(
         ("tags" if key == "tag" else key, _value(text) if key in (*filters.FLAGS, "metadata") else text)
         for key, text in split
         if not key.startswith(prefix)
     )
-    return fields | given(metadata=metadata)
+    return fields | given(metadata=nested)
 
 
 def emotion(option: str, word: str | None) -> dict[str, Any] | None:
@@ -63,6 +67,12 @@ def _value(text: str) -> Any:
         return float(text) if text.lstrip("+-").startswith(".") else text
     except ValueError:
         return text
+
+
+def _exact(text: str) -> Any:
+    """The same, but version 1.10 and commit 12e34 stay text, since as numbers they would be written otherwise."""
+    value = _value(text)
+    return text if isinstance(value, float) and repr(value) != text else value
 
 
 def gathered(items: Iterable[tuple[str, Any]]) -> dict[str, Any]:

@@ -51,7 +51,7 @@ def list_memories(
     if json:
         terminal.write_json(page)
     elif page:
-        rows = ((each.id, day(each.at), each.kind, terminal.line(each.title or each.text, most=70)) for each in page)
+        rows = ((each.id, day(each.at), each.kind, terminal.line(_gist(each), most=70)) for each in page)
         terminal.draw(terminal.table(["id", "at", "kind", "title or text"], rows), wide=True)
     else:
         terminal.note("No memories match." if where or after else "No memories.")
@@ -78,6 +78,13 @@ def described(link: Link, source: str = "") -> str:
     return f"{link.source or source} ─{link.relation}→ {link.target}" + (
         f": {link.description}" if link.description else ""
     )
+
+
+def _gist(memory: Memory) -> str:
+    """The turns of a thread share a title, which alone would not tell them apart."""
+    if memory.title and memory.thread:
+        return f"{terminal.line(memory.title, most=24).plain}: {memory.text}"
+    return memory.title or memory.text
 
 
 def _print_memory(memory: Memory, links: Iterable[Link]) -> None:

@@ -32,6 +32,8 @@ def briefly(store: StoreOptions, *, embeds: bool = True) -> Iterator["Evocant"]:
             if lean and embeds and store.embedder != "none":
                 _preload_model(memory)
             yield memory
+            if (encoder := memory.recaller.encoder) and encoder.failure:
+                waiting.warn_of_vectors(memory)
     finally:
         for name in hidden:
             del sys.modules[name]

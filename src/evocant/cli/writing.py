@@ -82,7 +82,7 @@ class MemoryFields:
 
     def keywords(self) -> dict[str, Any]:
         parsed = {
-            "metadata": parsing.settings("--metadata", self.metadata),
+            "metadata": parsing.metadata(self.metadata),
             "emotion": parsing.emotion("--emotion", self.emotion),
             "links": [{"relation": relation, "target": id} for relation, id in parsing.pairs("--link", self.links)],
         }

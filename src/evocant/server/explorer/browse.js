@@ -25,7 +25,8 @@ export async function browse(query) {
     more.hidden = true;
     const page = await get("memories", { ...filter, cursor, preview: 160 });
     for (const memory of page.memories) {
-      const what = el("span.what", {}, el("strong", { dir: "auto" }, name(memory)), el("small", {}, byline(memory) || memory.id));
+      const gist = memory.thread && memory.title ? `${memory.title.slice(0, 24)}: ${memory.text}` : name(memory); // turns share a title
+      const what = el("span.what", {}, el("strong", { dir: "auto" }, gist), el("small", {}, byline(memory) || memory.id));
       list.append(el("li", {}, el("button.row", { "data-id": memory.id, onclick: () => open(memory.id) }, what)));
     }
     cursor = page.next;
