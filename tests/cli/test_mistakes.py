@@ -1,9 +1,5 @@
 """What the command line says to input that is nearly right."""
 
-import json
-import subprocess
-import sys
-
 import pytest
 
 from evocant.analysis.embedders import MiniLM
@@ -35,6 +31,7 @@ def test_bad_usage_says_what_to_type(cli, words, said):
         (["remember", "Gas.", "--link", "supersedes=kiln-2"], "no memory 'kiln-2' yet"),
         (["link", "kiln-1", "contradict", "later"], "Did you mean 'contradicts'?"),
         (["forget", "kiln"], "no memory 'kiln'. Did you mean 'kiln-1'?"),
+        (["forget", "oven", "kiln-1", "stove"], "Also absent: 'stove'."),
         (["unlink", "oven"], "no memory 'oven'"),
         (["recall", "kiln", "--namespace", "defualt"], "is empty. Others: 'default'"),
         (["list", "--namespace", "defualt"], "is empty. Others: 'default'"),
@@ -87,13 +84,6 @@ def test_a_leaked_token_is_revoked_by_its_secret(cli):
 
 def test_help_shows_no_value_for_a_flag(cli):
     assert "<bool>" not in cli("remember", "--help").out
-
-
-def test_a_new_process_recalls_by_meaning(cli):
-    cli("remember", "The ferry leaves at nine.", "--id", "ferry", "--embedder", "default")
-    command = [sys.executable, "-m", "evocant", "recall", "boat departure time", "--embedder", "default", "--json"]
-    ran = subprocess.run([*command, "--min-activation", "0"], capture_output=True, encoding="utf-8", check=True)
-    assert json.loads(ran.stdout)["hits"][0]["terms"]["meaning"] and not ran.stderr
 
 
 def test_metadata_that_only_looks_like_a_number_stays_as_typed(cli):

@@ -41,9 +41,9 @@ def about_links(memory: "Evocant", links: Iterable[Link]) -> None:
 
 
 def about_absent(memory: "Evocant", ids: Iterable[str]) -> None:
-    for id in ids:
-        if memory.get(id) is None:
-            _warn(no_memory(memory, id))
+    if absent := [id for id in ids if memory.get(id) is None]:
+        others = f" Also absent: {', '.join(map(checks.shown, absent[1:]))}." if absent[1:] else ""
+        _warn(no_memory(memory, absent[0]) + others)
 
 
 def about_emptiness(memory: "Evocant") -> None:

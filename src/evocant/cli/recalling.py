@@ -42,7 +42,7 @@ def recall(
     cue: CueArgument, output: Output, options: RecallOptions, strategy: StrategyOptions, store: StoreOptions
 ) -> None:
     """Recall the memories that a cue evokes, each with the path that led to it."""
-    with starting.briefly(store, embeds=strategy.strategy != "lexical") as memory:
+    with starting.briefly(store) as memory:
         result = memory.recall(cue, **options.keywords(), **strategy.keywords())
     output.print(result)
 
