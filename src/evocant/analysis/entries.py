@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 # Raise this when the packed form or the analysis changes: stores then analyse their memories again.
-ANALYSIS_VERSION = 1
+ANALYSIS_VERSION = 2
 NO_TIME = -(2**63)
 FOREVER = 2**63 - 1
 TITLE_WORDS = 6
@@ -38,7 +38,7 @@ PASSAGE = np.dtype(
         ("causal", "<u2"),  # one bit for each sentence that gives a reason
         ("flags", "<u2"),
         ("first_person", "u1"),
-        ("second_person", "u1"),
+        ("names", "u1"),  # different words that have a capital inside a sentence
     ],
     align=True,
 )

@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 WORD, NAME, SUBJECT, FIELD = range(4)
 KIND = 3
 _TERM = (1 << 63) - 1 - KIND  # keys fit a signed integer, which numba and SQL handle best
-_MIX = 0x9E3779B97F4A7C15
+_MIX = 0x1E3779B97F4A7C15
 
 
 def term(text: str) -> int:

@@ -24,7 +24,6 @@ def _vocabulary(text: str) -> frozenset[int]:
 
 
 _FIRST_PERSON = _vocabulary("I my me we our 我")
-_SECOND_PERSON = _vocabulary("you your 你 您")
 _TIME = _vocabulary("yesterday today tomorrow ago last next recently week weekend month year")
 _REASON = _vocabulary("because since after cause due reason following result forced blocked until thanks why")
 _CHANGE = _vocabulary("now instead longer anymore replace supersede switch changed moved updated effective henceforth")
@@ -50,7 +49,7 @@ def analyse(memory: Memory) -> Analysis:
     for part, (start, end) in enumerate(spans):
         found = heading.copy()
         text = memory.text[start:end]
-        length, causal, said = _read(text, found)
+        length, causal, named, said = _read(text, found)
         if part == 0:
             _post_subject(about, weight, memory.id, found)
             found |= {keys.field(*facet): _VALUE for facet in facets(memory)} | {shared[1]: _VALUE}
@@ -67,7 +66,7 @@ def analyse(memory: Memory) -> Analysis:
                 causal,
                 flags,
                 _share(said, _FIRST_PERSON),
-                _share(said, _SECOND_PERSON),
+                min(named, 0xFF),
             ),
         )
         packed.append(_pack(found))
@@ -118,9 +117,9 @@ def _heading(memory: Memory) -> tuple[int, Found]:
     return length, found | {key | keys.NAME: names.WHOLE * _VALUE for label in people if (key := names.name(label))}
 
 
-def _read(text: str, found: Found) -> tuple[int, int, list[int]]:
-    """Post a passage's words and names. Returns its length, its sentences that give a reason, and all its words."""
-    length, causal, said = 0, 0, []
+def _read(text: str, found: Found) -> tuple[int, int, int, list[int]]:
+    """Post a passage's words and names. Returns its `length`, `causal` and `names`, and all its words."""
+    length, causal, capitalised, said = 0, 0, set[int](), []
     for number, sentence in enumerate(passages.sentences(text)):
         bit = 1 << number % 16
         sentence_words = words(sentence)
@@ -131,7 +130,8 @@ def _read(text: str, found: Found) -> tuple[int, int, list[int]]:
         spoken = [each.key for each in sentence_words]
         causal |= 0 if _REASON.isdisjoint(spoken) else bit
         said += spoken
-    return length, causal, said
+        capitalised.update([key for key, stop, capital, _ in sentence_words[1:] if capital and not stop])
+    return length, causal, len(capitalised), said
 
 
 def _post_words(sentence: list[Word], bit: int, found: Found) -> int:

@@ -32,6 +32,11 @@ def inner(function: Function) -> Function:
     return cast(Function, njit(**options)(function))
 
 
+def allocating(function: Function) -> Function:
+    """A compiled function that only kernels call, and that makes arrays of its own."""
+    return cast(Function, njit(no_cpython_wrapper=True, **_COMPILING)(function))
+
+
 primitive = cast(Callable[[Callable[..., Any]], Callable[..., Any]], intrinsic)
 
 
@@ -148,14 +153,14 @@ def holding(segment: Record, index: int) -> tuple[int, int, int]:
 @inner
 def details(segment: Record, position: int, key_index: int) -> tuple[int, int]:
     """An entry's value and sentences for the key at an index that `find` gave. The value is 0 if it lacks the key."""
-    low, end = held(segment, position)
-    forward, high = pointer(segment.forward, np.uint32), end if key_index >= 0 else low
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if forward[middle] < key_index else (low, middle)
-    if low < end and forward[low] == key_index:
-        _, value, sentences = holding(segment, low)
-        return value, sentences
+    start, end = held(segment, position)
+    forward, sought = pointer(segment.forward + 4 * start, np.int32), np.int32(key_index)
+    below: Any = np.int32(0)
+    for index in range(end - start if key_index >= 0 else 0):  # counting vectorises, so it beats a binary search
+        below = np.int32(below + np.int32(forward[index] < sought))
+    if below < end - start and forward[below] == key_index:
+        packed = signed(pointer(segment.details, np.uint32)[start + below])
+        return packed >> 16, packed & 0xFFFF
     return 0, 0
 
 

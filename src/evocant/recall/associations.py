@@ -177,9 +177,9 @@ def _stated_ties(situation: Situation, origin: int) -> Iterator[Tie]:
         yield float(tie["weight"]), graph.arrival(tie)
     width = _STORY.width
     frontier = Frontier(replace(situation, influences=()), seeds=0, width=width, room=width, start=start)
-    frontier.reach([(0,)])
-    for position, (key, sentences, strength) in zip(
-        frontier.positions.tolist(), frontier.nodes[0].bonds.tolist(), strict=False
+    frontier.reach(np.zeros((1, 1), np.int64))
+    for position, (key, sentences, strength, *_) in zip(
+        frontier.positions.tolist(), frontier.bonds(0).tolist(), strict=True
     ):
         if key & keys.KIND == keys.WORD:
             yield strength / 2, Arrival(position, "phrase", key=key, sentences=sentences)

@@ -26,7 +26,7 @@ class Manner(NamedTuple):
     why: bool
     when: bool
     amount: bool
-    compares: bool
+    named: bool
     several: bool
     present: bool
     personal: bool
@@ -42,7 +42,7 @@ _MANNERS = tuple(  # in the order of Manner's fields
         r"|warum|wieso|pourquoi|por qué|perché)\b|为什么|为何|原因|なぜ",
         when=r"^when\b|\b(how long|what (date|day|month|year|time)|which (month|year)|how many (days|weeks|months))\b",
         amount=r"\bhow (many|much|old|often)\b|\b(total|number of)\b",
-        compares=r"\b(or|both|same|between|in common|compared?|differen\w+)\b",
+        named=r"\b(who|whom|whose|where|which|name)\b",
         several=r"\b(what|which) (\w+ ){0,3}(\w+[^s\W]s (has|have|did|does|do|are|were)|are|were)\b"
         r"|\b(all|list|total|how many|in order|kinds|types)\b",
         present=r"\b(now|current\w*|latest|these days|today|still|nowadays|recent\w*)\b"
@@ -83,9 +83,9 @@ class Cue:
         periods = tuple(dates.periods(short, now.date()))
         return cls(text, words, tuple(phrases), _spans(tokens), tokens, periods, manner, vector)
 
-    def spelled(self, name: int) -> str:
-        start, end = self.spans[name]
-        return " ".join(self.tokens[start:end])
+    def capitalises(self, token: str) -> bool:
+        """Whether a word has a capital that the start of the cue does not explain."""
+        return token[0].isupper() and token != self.tokens[0]
 
 
 def abridged(text: str) -> str:

@@ -9,28 +9,29 @@ from evocant.analysis import keys
 from evocant.analysis.packing import short
 from evocant.index import kernels as k
 from evocant.index import scans
-from evocant.index.kernels import Record, Rows, inner, kernel
+from evocant.index.kernels import Record, Rows, allocating, inner
+from evocant.index.scans import Query
 from evocant.index.segment import Array
 from evocant.recall.match import Probe, in_period
-from evocant.recall.pool import Pool
+from evocant.recall.pool import CENTRE_SCALE, Pool
 
 _short = inner(short)
 _RIVALS = 6  # the best seeds, against which a candidate is older or newer
-_NEAR_PARTS = 8
 
 
-@kernel
+@allocating
 def describe(rows: Rows, probe: Probe, pool: Pool) -> None:
     """Fill in the candidates that have joined the pool since the last call."""
     scratch = np.empty(max(len(probe.words), 16), np.float32)
+    centre = Query(pool.centre, 1 / CENTRE_SCALE, probe.query.signs)
     for slot in range(pool.counts[1], pool.counts[0]):
         _words(rows, probe, pool, slot, scratch)
-        _meaning(rows, probe, pool.candidates[slot], pool.own[slot])
+        _meaning(rows, probe, centre, pool.candidates[slot], pool.own[slot])
         _names(rows, probe, pool, slot)
         _salience(rows, probe, pool.candidates[slot].position, pool.own[slot])
     for slot in range(pool.counts[1], pool.counts[0]):  # these compare a candidate with the seeds
         _time(rows, probe, pool, slot)
-        if pool.candidates[slot].turn:
+        if pool.candidates[slot].thread:
             _neighbours(rows, probe, pool, slot, scratch)
             _thread(rows, probe, pool, slot, scratch)
     pool.counts[1] = pool.counts[0]
@@ -55,7 +56,7 @@ def _rank(top: Array, score: float) -> float:
 @inner
 def _raise_to(rows: Rows, probe: Probe, position: int, best: Array) -> float:
     """Lift each word's score in `best` to a passage's, and give the passage's share of the cue."""
-    if position < 0:
+    if position < 0 or not probe.lexical[position]:
         return 0.0
     segment, total = k.segment_of(rows, position), 0.0
     for word in range(len(probe.words)):
@@ -92,6 +93,7 @@ def _words(rows: Rows, probe: Probe, pool: Pool, slot: int, scratch: Array) -> N
         wrote = probe.authors[word] != 0 and k.details(segment, position, k.find(segment, probe.authors[word]))[0] > 0
         names_author |= probe.authors[word] != 0
         share, t.by_author = probe.idf[word] / probe.total, max(t.by_author, wrote)
+        t.mentions_author = max(t.mentions_author, value > 0 and probe.authors[word] != 0)
         if value or wrote:
             candidate.words |= 1 << word
             weight = scans.saturated(max(value, 1), entry.length, probe.average_length)
@@ -110,14 +112,7 @@ def _words(rows: Rows, probe: Probe, pool: Pool, slot: int, scratch: Array) -> N
     t.cue_phrases = math.log1p(t.cue_phrases)
     t.by_another = names_author and t.by_author == 0 and entry.thread != 0
     t.title_cover = _title_cover(probe, entry)
-    _start_from(pool, slot, scratch)
-    for part in range(position - min(k.signed(entry.part), _NEAR_PARTS), position + _NEAR_PARTS):
-        if part > position and (part == len(rows.entries) or rows.entries[part].part == 0):
-            break
-        if part != position:
-            _raise_to(rows, probe, part, scratch)
     t.bm25_share = score / probe.total
-    t.cover_elsewhere = max(_share(probe, scratch) - t.bm25_share, 0.0)
 
 
 @inner
@@ -131,14 +126,14 @@ def _title_cover(probe: Probe, entry: Record) -> float:
 
 
 @inner
-def _meaning(rows: Rows, probe: Probe, candidate: Record, t: Record) -> None:
-    candidate.thread = rows.entries[candidate.position].thread
-    candidate.turn = candidate.thread != 0
-    candidate.cosine = scans.cosine(k.segment_of(rows, candidate.position), candidate.position, probe.query)
+def _meaning(rows: Rows, probe: Probe, centre: Query, candidate: Record, t: Record) -> None:
+    segment = k.segment_of(rows, candidate.position)
+    candidate.cosine = scans.cosine(segment, candidate.position, probe.query)
     if candidate.cosine == candidate.cosine:
         t.dense_z = standard(probe, candidate.cosine)
         t.dense = candidate.cosine - probe.top_cosines[0]
         t.dense_rank = _rank(probe.top_cosines, candidate.cosine)
+        t.typical = 3 * scans.cosine(segment, candidate.position, centre)
 
 
 @inner
@@ -166,11 +161,12 @@ def _salience(rows: Rows, probe: Probe, position: int, t: Record) -> None:
     t.continued, t.later_part = entry.flags & e.CONTINUED > 0, entry.part > 0
     t.gives_reason = entry.causal != 0
     t.has_number = entry.flags & e.HAS_NUMBER > 0
-    t.wants_number = t.has_number * manner.amount
+    t.has_names = math.log1p(entry.names) / 2
+    t.wants_number, t.wants_name = t.has_number * manner.amount, t.has_names * manner.named
     if entry.thread:
         t.is_question, t.mentions_time = entry.flags & e.QUESTION > 0, entry.flags & e.MENTIONS_TIME > 0
-        t.first_person, t.second_person = min(entry.first_person / 10, 1.0), min(entry.second_person / 10, 1.0)
-        t.personal_first, t.personal_second = t.first_person * manner.personal, t.second_person * manner.personal
+        t.first_person, t.author_asks = min(entry.first_person / 10, 1.0), t.is_question * t.by_author
+        t.personal_first = t.first_person * manner.personal
         t.addressed_second = (1 - t.first_person) * manner.addressed
         t.wants_time = t.mentions_time * manner.when
 
@@ -223,38 +219,35 @@ def _neighbours(rows: Rows, probe: Probe, pool: Pool, slot: int, scratch: Array)
     position, t = pool.candidates[slot].position, pool.own[slot]
     before, after = k.turn_beside(rows, position, -1), k.turn_beside(rows, position, 1)
     before2, after2 = k.turn_beside(rows, before, -1), k.turn_beside(rows, after, 1)
+    for index, turn in enumerate((before, after, before2, after2)):
+        pool.candidates[slot].beside[index] = turn
     t.new_words = _unheard(rows, probe, pool, slot, before)
     _start_from(pool, slot, scratch)
     t.words_before, t.words_after = _raise_to(rows, probe, before, scratch), _raise_to(rows, probe, after, scratch)
-    t.window1 = _share(probe, scratch)
     _raise_to(rows, probe, before2, scratch)
     _raise_to(rows, probe, after2, scratch)
-    t.window2 = _share(probe, scratch)
+    t.window = _share(probe, scratch)
     t.dense_before, t.dense_before2 = _beside(rows, probe, before), _beside(rows, probe, before2)
-    t.dense_after, t.dense_after2 = _beside(rows, probe, after), _beside(rows, probe, after2)
+    t.dense_after = _beside(rows, probe, after)
     t.follows_question = before >= 0 and rows.entries[before].flags & e.QUESTION > 0
     t.asked_words, t.asked_dense = t.words_before * t.follows_question, t.dense_before * t.follows_question
-    depth = 0
-    while before >= 0 and depth < 4:
-        before, depth = k.turn_beside(rows, before, -1), depth + 1
+    t.author_answers_words, t.author_answers_dense = t.asked_words * t.by_author, t.asked_dense * t.by_author
+    depth = int(before >= 0)
+    while before2 >= 0 and depth < 4:
+        before2, depth = k.turn_beside(rows, before2, -1) if depth < 3 else -1, depth + 1
     t.opens_thread = 1 - depth / 4
 
 
 @inner
 def _thread(rows: Rows, probe: Probe, pool: Pool, slot: int, scratch: Array) -> None:
     """How well the conversation as a whole matches, judged by its turns among the seeds."""
-    t, entry = pool.own[slot], rows.entries[pool.candidates[slot].position]
+    t = pool.own[slot]
     _start_from(pool, slot, scratch)
-    best, mass, heard = t.dense_z, 0.0, 0
+    best, mass = t.dense_z, 0.0
     for other in range(pool.counts[2]):
-        rival = pool.candidates[other]
-        if rival.thread == pool.candidates[slot].thread:
+        if pool.candidates[other].thread == pool.candidates[slot].thread:
             best, mass = max(best, pool.own[other].dense_z), mass + (other != slot) * 3 / (3 + other)
-            if k.spoken_before(rows.entries[rival.position], entry):
-                heard |= rival.words
             for word in range(len(probe.words)):
                 scratch[word] = max(scratch[word], pool.weights[other, word])
-    for word in range(len(probe.words)):
-        t.thread_first += probe.idf[word] / probe.total * ((pool.candidates[slot].words & ~heard) >> word & 1)
     t.thread_words, t.thread_mass = _share(probe, scratch), math.log1p(mass)
     t.thread_dense = best - standard(probe, probe.top_cosines[0]) if len(probe.top_cosines) else 0.0

@@ -10,19 +10,21 @@ from evocant.analysis import keys
 from evocant.analysis.packing import short
 from evocant.index import kernels as k
 from evocant.index import scans
-from evocant.index.kernels import Record, Rows, inner, kernel
+from evocant.index.kernels import Record, Rows, allocating, inner
 from evocant.index.segment import Array
-from evocant.recall.match import HUB, Probe, specificity
+from evocant.recall.match import HUB, Probe, relative_score, specificity
 from evocant.recall.pool import Pool, admit_one, slot_of
 from evocant.recall.terms import TIE_TERMS, TIES
 
 RARE = 40  # a word or phrase in more passages than this ties nothing together
-_WIDE_NAME = 64  # a name in more passages than this ties only what is already in the pool
+_WIDE_NAME = 64  # a name in more passages than this ties only what is in the pool, or matches the cue
+_ON_TOPIC = 3.0  # how much sooner a tied memory is taken in when it also has the cue's words
 _CELLS = 4096
 _short = inner(short)
 
-# The strongest key between two memories, with the sentences of the first that hold it: for the trace.
-BOND = np.dtype([("key", "i8"), ("sentences", "i8"), ("strength", "f8")])
+# The strongest key between two memories, with the sentences of the first that hold it. The frontier adds their cosine,
+# and whether they are 1 or 2 turns apart in a conversation.
+BOND = np.dtype([("key", "i8"), ("sentences", "i4"), ("strength", "f4"), ("alike", "f4"), ("turns_apart", "i4")])
 
 
 class Evoked(NamedTuple):
@@ -35,11 +37,11 @@ class Evoked(NamedTuple):
     bonds: Array
 
 
-@kernel
+@allocating
 def evoke(rows: Rows, probe: Probe, pool: Pool, slot: int, width: int, ties: Array, bonds: Array) -> int:
     """Write a candidate's tie terms and BOND with each candidate, after the `width` best tied have joined the pool.
 
-    Gives the number of postings that were read. A row of `ties` means nothing where the bond's strength is 0.
+    Gives the number of postings that were read.
     """
     room, position = _CELLS // 2, pool.candidates[slot].position
     cells, terms = np.zeros(_CELLS, np.int32), np.empty(room, TIE_TERMS)
@@ -56,6 +58,7 @@ def evoke(rows: Rows, probe: Probe, pool: Pool, slot: int, width: int, ties: Arr
         if slot_of(rows, pool, found.positions[index]) < 0:
             promise[index] = 3 * t.forward + 2 * t.forward_steered + 2 * t.backward + 2 * t.shared + t.title_in_text
             promise[index] += t.shared_steered + t.shared_rare + t.shared_words + t.shared_phrases
+            promise[index] *= 1 + _ON_TOPIC * relative_score(probe, found.positions[index])
     for newcomer in scans.best(rows, found.positions, promise, width, 0.2)[0]:
         admit_one(rows, pool, newcomer)
     _collect(rows, pool, found, terms.view(np.float32), ties, bonds)
@@ -65,6 +68,8 @@ def evoke(rows: Rows, probe: Probe, pool: Pool, slot: int, width: int, ties: Arr
 @inner
 def _collect(rows: Rows, pool: Pool, found: Evoked, flat: Array, ties: Array, bonds: Array) -> None:
     """A memory is tied as strongly as the best tied of its passages."""
+    for bond in bonds:
+        bond.key, bond.sentences, bond.strength = 0, 0, 0
     for index in range(found.counts[0]):
         slot = slot_of(rows, pool, found.positions[index])
         if slot >= 0 and found.bonds[index].strength > 0:
@@ -77,6 +82,7 @@ def _collect(rows: Rows, pool: Pool, found: Evoked, flat: Array, ties: Array, bo
 
 @inner
 def _bind(bond: Record, key: int, sentences: int, strength: float) -> None:
+    strength = np.float32(strength)  # type: ignore[assignment]
     if strength > bond.strength or (strength == bond.strength and key > bond.key):
         bond.key, bond.sentences, bond.strength = key, sentences, strength
 
@@ -161,7 +167,11 @@ def _by_name(
     is_subject = k.details(segment, opening, k.find(segment, term | keys.SUBJECT))[0] > 0
     found.counts[1] += fan
     for index in range(fan if fan <= HUB else 0):
-        if fan > _WIDE_NAME and slot_of(rows, pool, holders[index, 0]) < 0:
+        if (
+            fan > _WIDE_NAME
+            and relative_score(probe, holders[index, 0]) < 0.3
+            and slot_of(rows, pool, holders[index, 0]) < 0
+        ):
             continue
         at = _tie(rows, found, origin, holders[index, 0])
         t = found.ties[at]
@@ -179,9 +189,7 @@ def _by_name(
         at, about = _tie(rows, found, origin, holders[index, 0]), strength * holders[index, 1] / 100
         t = found.ties[at]
         _bind(found.bonds[at], term | keys.NAME, sentences, 3 * about)
-        if in_cue:
-            t.forward_named = max(t.forward_named, about)
-        else:
+        if not in_cue:
             t.forward, t.forward_steered = max(t.forward, about), max(t.forward_steered, about * steer)
 
 

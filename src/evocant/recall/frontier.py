@@ -1,28 +1,33 @@
-"""The ground that a walk stands on: its pool of candidates, and what each memory that it has reached evokes."""
+"""The ground that a walk stands on: its pool of candidates, and how each memory that it has reached is tied to them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from evocant.index import kernels as k
+from evocant.index.kernels import Rows, inner, kernel
 from evocant.index.segment import Array
 from evocant.recall import pool as pools
 from evocant.recall.activation import Situation
 from evocant.recall.describe import describe
-from evocant.recall.evoke import evoke
-from evocant.recall.step import Reached, step_terms
-from evocant.recall.terms import OWN_WIDTH
+from evocant.recall.evoke import BOND, evoke
+from evocant.recall.match import Probe
+from evocant.recall.pool import Pool
+from evocant.recall.terms import TIES
 
-Path = tuple[int, ...]  # candidates, by their slots in the pool
+Path = Sequence[int]  # candidates, by their slots in the pool
 _ROOM_FOR_INFLUENCES = 512
 _FIRST_ROWS = 12
 
 
-class Node(NamedTuple):
-    """A reached memory's evoke.BOND with each candidate, and its row in `Frontier.reached`."""
+class Reached(NamedTuple):
+    """A row for each memory that a path has reached, and in it a place for each candidate."""
 
-    bonds: Array
-    row: int
+    row_of: Array  # for each candidate, its row
+    ties: Array  # TIE_TERMS, which mean nothing where the bond's strength is 0
+    bonds: Array  # evoke.BOND
+    compared: Array  # for each row, how many of its bonds are complete
 
 
 class Frontier:
@@ -36,41 +41,67 @@ class Frontier:
             self.pool = pools.seed(situation.match, seeds, room)
             self._admit_nominees(None)
         else:
-            self.pool = pools.Pool.empty(self.probe, len(start) + room)
-            pools.admit(self.rows, self.pool, start)
-            self.pool.counts[2] = self.pool.size
-        self.nodes: dict[int, Node] = {}
-        self.reached = Reached.empty(_FIRST_ROWS, len(self.pool.candidates))
-        self.own = self.pool.own.view(np.float32).reshape(-1, OWN_WIDTH)
+            self.pool = pools.given(situation.match, start, room)
+        room = len(self.pool.candidates)
+        ties, bonds = np.empty((_FIRST_ROWS, room, TIES), np.float32), np.empty((_FIRST_ROWS, room), BOND)
+        self.reached = Reached(np.empty(room, np.int64), ties, bonds, np.zeros(_FIRST_ROWS, np.int64))
+        self.members: list[int] = []  # the candidates that paths have reached, by row
         self.edges = 0
         self.positions = self.pool.positions
+        self.positions_by_size: dict[int, Array] = {}  # an influence keeps its work while it is given the same array
 
-    def reach(self, paths: Iterable[Path]) -> None:
+    def reach(self, paths: Array) -> None:
         """Let the memories on some paths evoke new candidates, and get ready to score steps from those paths."""
-        for slot in dict.fromkeys(slot for path in paths for slot in path if slot not in self.nodes):
-            self._admit_nominees(int(self.positions[slot]))
-            row = self.reached.row_of[slot] = self._free_row()
-            ties, bonds = self.reached.ties[row], self.reached.bonds[row]
-            self.edges += evoke(self.rows, self.probe, self.pool, slot, self.width, ties, bonds)
-            self.nodes[slot] = Node(bonds, row)
-        describe(self.rows, self.probe, self.pool)
-        self.positions = np.ascontiguousarray(self.pool.positions)
-
-    def _free_row(self) -> int:
-        if len(self.nodes) == len(self.reached.compared):
+        for slot in dict.fromkeys(paths.ravel().tolist()):
+            if slot not in self.members:
+                self._admit_nominees(self.positions.item(slot))
+                self.members.append(slot)
+        while len(self.members) > len(self.reached.compared):
             row_of, *rows = self.reached
             self.reached = Reached(row_of, *(np.concatenate([each, np.zeros_like(each)]) for each in rows))
-        return len(self.nodes)
+        self.edges += _reach(
+            self.rows, self.probe, self.pool, self.reached, np.array(self.members, np.int64), self.width
+        )
+        self.positions = self.positions_by_size.setdefault(self.pool.size, self.pool.positions.copy())
 
     def placed(self, path: Path) -> list[int]:
         """A path as positions in the view."""
-        return [int(self.positions[slot]) for slot in path]
+        return [self.positions.item(slot) for slot in path]
 
-    def step_terms(self, path: Path) -> Array:
-        """STEP_TERMS for the step from a reached path to each candidate."""
-        return step_terms(self.rows, self.probe, self.pool, self.reached, np.array(path, np.int64))
+    def bonds(self, member: int) -> Array:
+        """A reached memory's BOND with each candidate."""
+        return self.reached.bonds[self.reached.row_of[member], : self.pool.size]
 
     def _admit_nominees(self, origin: int | None) -> None:
         for influence in self.situation.influences:
             if len(nominees := influence.nominate(origin)):
                 pools.admit(self.rows, self.pool, np.ascontiguousarray(nominees, np.int64))
+
+
+@kernel
+def _reach(rows: Rows, probe: Probe, pool: Pool, reached: Reached, members: Array, width: int) -> int:
+    """Gives the number of postings that were read."""
+    read = 0
+    for row, slot in enumerate(members):
+        if not reached.compared[row]:
+            reached.row_of[slot] = row
+            read += evoke(rows, probe, pool, slot, width, reached.ties[row], reached.bonds[row])
+    describe(rows, probe, pool)
+    for row, slot in enumerate(members):
+        _compare(rows, pool, slot, reached.compared[row], reached.bonds[row])
+        reached.compared[row] = pool.counts[0]
+    return read
+
+
+@inner
+def _compare(rows: Rows, pool: Pool, member: int, start: int, bonds: Array) -> None:
+    here = pool.candidates[member]
+    for slot in range(start, pool.counts[0]):
+        other, bond = pool.candidates[slot], bonds[slot]
+        bond.alike, bond.turns_apart = k.likeness(rows, here.position, other.position), 0
+        for index in range(len(here.beside) if here.thread and here.thread == other.thread else 0):
+            if (
+                here.beside[index] >= 0
+                and rows.entries[here.beside[index]].memory == rows.entries[other.position].memory
+            ):
+                bond.turns_apart = 1 + index // 2

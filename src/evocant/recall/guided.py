@@ -6,17 +6,14 @@ from functools import cached_property, partial
 from os import PathLike
 from typing import Any, ClassVar
 
-import numpy as np
-
-from evocant.index.kernels import kernel
-from evocant.index.segment import Array
 from evocant.model import checks
 from evocant.model.memory import Check
 from evocant.recall.activation import Outcome, Situation, Strategy
-from evocant.recall.frontier import Frontier, Path
-from evocant.recall.policy import MEMBERSHIP, Policy, shipped
-from evocant.recall.terms import FITTED_GROUPS, GROUP_OF, OWN_WIDTH, STEP_WIDTH, TERM_GROUPS
-from evocant.recall.walk import Scores, Walk
+from evocant.recall.frontier import Frontier
+from evocant.recall.policy import Policy, shipped
+from evocant.recall.scoring import Fitted, Promise
+from evocant.recall.terms import GROUP_OF, TERM_GROUPS
+from evocant.recall.walk import Walk
 
 
 def _switches(name: str, value: object) -> tuple[str, ...]:
@@ -35,10 +32,10 @@ class Guided(Strategy):
     in `width` more. `without` switches off terms or groups of them. `weights` is a file from `evocant fit`.
     """
 
-    beam: int = 5
+    beam: int = 4
     hops: int = 4
-    pool: int = 56
-    width: int = 10
+    pool: int = 48
+    width: int = 8
     without: tuple[str, ...] = ()
     weights: Policy | None = None
 
@@ -64,36 +61,12 @@ class Guided(Strategy):
         seeds = max(self.pool, 2 * situation.options.limit)
         return Frontier(situation, seeds=seeds, width=self.width, room=self.beam * self.hops * self.width, start=start)
 
+    def scorer(self, frontier: Frontier) -> Fitted:
+        return Fitted(frontier, self.policy, Promise(0.0, 0.0, 0.0) if "foresight" in self.without else Promise())
+
     def activate(self, situation: Situation) -> Outcome:
         if self.without:
             kept = (influence for influence in situation.influences if influence.name not in self.without)
             situation = replace(situation, influences=tuple(kept))
         frontier = self.frontier(situation)
-        return Walk(situation, frontier, partial(score, frontier, self.policy)).run(self.beam, self.hops)
-
-
-def score(frontier: Frontier, policy: Policy, path: Path) -> Scores:
-    own, step = frontier.own, frontier.step_terms(path)
-    table = policy.tables[int(frontier.probe.manner.why), int(bool(path))]
-    logits, rows = _weigh(frontier.pool.candidates, own, step, table)
-
-    def terms(slot: int) -> dict[str, float]:
-        sums = (np.concatenate((own[slot], step[slot])) * table[rows[slot]]) @ MEMBERSHIP
-        return {group: value for group, value in zip(FITTED_GROUPS, sums.tolist(), strict=True) if value}
-
-    return Scores(logits, terms)
-
-
-@kernel
-def _weigh(candidates: Array, own: Array, step: Array, table: Array) -> tuple[Array, Array]:
-    """Each candidate's logit, and the row of the table that its gates chose."""
-    logits, rows = np.empty(len(step), np.float32), np.empty(len(step), np.int64)
-    for slot in range(len(step)):
-        row = rows[slot] = 2 * candidates[slot].turn + (candidates[slot].cosine != candidates[slot].cosine)
-        total = np.float32(0)
-        for term in range(OWN_WIDTH):
-            total += own[slot, term] * table[row, term]
-        for term in range(STEP_WIDTH):
-            total += step[slot, term] * table[row, OWN_WIDTH + term]
-        logits[slot] = total
-    return logits, rows
+        return Walk(situation, frontier, self.scorer(frontier)).run(self.beam, self.hops)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from evocant.analysis import keys
-from evocant.analysis.packing import author_key
+from evocant.analysis.packing import AUTHOR
 from evocant.index import kernels as k
 from evocant.index import scans
 from evocant.index.kernels import Rows, inner, kernel
@@ -21,6 +21,7 @@ HUB = 512  # a name is counted up to here; past it, all hubs are alike
 # A view with few passages cannot show what an ordinary cosine is, so it starts from this many typical ones.
 _PRIOR_COUNT, _PRIOR_MEAN, _PRIOR_SPREAD = 8, 0.08, 0.1
 _WIDER = 20
+_joined = inner(keys.joined)
 _NO_SCORES = np.zeros(0, np.float32)
 
 
@@ -29,15 +30,19 @@ class Probe(NamedTuple):
 
     words: Array
     idf: Array
+    fans: Array  # for each word, 0.5 over the square root of the number of passages that hold it
+    capitalised: int  # one bit for each word that is typed as a name, and is not an author's
     authors: Array  # for each word, the key of the authors that it names, or 0
     phrases: Array
     names: Array
     name_weights: Array
     periods: Array  # rows of dates.Period
     query: Query
+    lexical: Array  # every position's BM25 score
     top_words: Array  # the best BM25 scores and cosines, descending
     top_cosines: Array
     total: float  # the sum of idf
+    squares: float  # and of its squares
     mean: float  # of the view's cosines with the cue
     spread: float
     size: int
@@ -47,15 +52,18 @@ class Probe(NamedTuple):
 
 @dataclass(frozen=True)
 class Match:
-    """`lexical` scores every position. `by_words` and `by_meaning` are the best positions, in order."""
+    """`by_words` and `by_meaning` are the best positions, in order."""
 
     view: View
     cue: Cue
     probe: Probe
-    lexical: Array
     by_words: Array
     by_meaning: Array
     absent: tuple[int, ...]  # the cue's words that the view does not hold
+
+    @property
+    def lexical(self) -> Array:
+        return self.probe.lexical
 
     @property
     def unknown(self) -> float:
@@ -64,34 +72,60 @@ class Match:
 
     @classmethod
     def of(cls, view: View, cue: Cue, most: int = 200) -> Self:
-        rows = view.passages
-        asked = np.array([*cue.words, *map(author_key, cue.words)], np.int64).reshape(2, -1)
-        counts = scans.frequencies(rows, asked.ravel(), view.size).reshape(2, -1)
-        holders = np.minimum(counts[0] + counts[1], view.size)
-        kept = np.argsort(holders, kind="stable")[np.count_nonzero(holders == 0) :][:MOST_WORDS]
-        idf = np.log1p((view.size + 0.5 - holders[kept]) / (holders[kept] + 0.5)).astype(np.float32)
-        words, authors = asked[0, kept], asked[1, kept] * (counts[1, kept] > 0)
+        rows, asked = view.passages, np.array(list(cue.words), np.int64)
+        kept, words, authors, idf, fans, absent = _weigh_words(rows, asked, view.size)
         lexical = scans.bm25(rows, np.concatenate([words, authors]), np.concatenate([idf, idf]), view.average_length)
         by_words, top_words = view.best(lexical, most)
-        if _crowded(view, by_words, most):
+        if _crowded(rows, by_words, most):
             by_words, top_words = view.best(lexical, _WIDER * most)
         query = view.query(cue.vector)
         by_meaning, top_cosines, moments = NOWHERE, _NO_SCORES, (0, 0.0, 0.0)
         if len(query.codes):
             by_meaning, top_cosines, moments = view.nearest(query, most)
-            if _crowded(view, by_meaning, most):
+            if _crowded(rows, by_meaning, most):
                 by_meaning, top_cosines, moments = view.nearest(query, _WIDER * most)
-        (names, name_weights), (mean, spread) = _names(view, cue), _ordinary(*moments)
-        phrases, periods = np.array(cue.phrases[:MOST_WORDS], np.int64), np.array(cue.periods, float).reshape(-1, 3)
-        arrays = words, idf, authors, phrases, names, name_weights, periods, query, top_words, top_cosines
-        probe = Probe(*arrays, float(idf.sum()) + 1e-6, mean, spread, view.size, view.average_length, cue.manner)
-        absent = tuple(asked[0, holders == 0].tolist())
-        return cls(view, cue, probe, lexical, by_words, by_meaning, absent)
+        typed, rarities = list(cue.words.values()), idf.tolist()
+        common = (bit for bit, author in enumerate(authors.tolist()) if not author)
+        probe = Probe(
+            *(words, idf, fans, sum(cue.capitalises(typed[kept.item(bit)]) << bit for bit in common), authors),
+            np.array(cue.phrases[:MOST_WORDS], np.int64),
+            *_names(view, cue),
+            np.array(cue.periods, float).reshape(-1, 3),
+            *(query, lexical, top_words, top_cosines, sum(rarities) + 1e-6, sum(r * r for r in rarities) + 1e-6),
+            *(*_ordinary(*moments), view.size, view.average_length, cue.manner),
+        )
+        return cls(view, cue, probe, by_words, by_meaning, tuple(absent.tolist()))
 
 
-def _crowded(view: View, best: Array, most: int) -> bool:
+@kernel
+def _weigh_words(rows: Rows, asked: Array, size: int) -> tuple[Array, Array, Array, Array, Array, Array]:
+    """The places in `asked` of its rarest words that the view holds, as text or in an author's name; then their keys,
+    author keys, idf and fans; and the words that it does not hold.
+    """
+    holders, authors, absent = np.empty(len(asked), np.int64), np.empty(len(asked), np.int64), np.empty_like(asked)
+    places, found, missing = np.empty(MOST_WORDS + 1, np.int64), 0, 0
+    for index, word in enumerate(asked):
+        author = _joined(AUTHOR, word) | keys.FIELD
+        written = k.count(rows, author, size)
+        holders[index], authors[index] = min(k.count(rows, word, size) + written, size), author * (written > 0)
+        if not holders[index]:
+            absent[missing], missing = word, missing + 1
+            continue
+        at, found = found, min(found + 1, MOST_WORDS)
+        while at and holders[places[at - 1]] > holders[index]:
+            places[at], at = places[at - 1], at - 1
+        places[at] = index
+    words, named = np.empty(found, np.int64), np.empty(found, np.int64)
+    idf, fans = np.empty(found, np.float32), np.empty(found, np.float32)
+    for at, index in enumerate(places[:found]):
+        words[at], named[at] = asked[index], authors[index]
+        idf[at], fans[at] = scans.rarity(holders[index], size), 0.5 / math.sqrt(holders[index])
+    return places[:found], words, named, idf, fans, absent[:missing]
+
+
+def _crowded(rows: Rows, best: Array, most: int) -> bool:
     """Whether copies of one text, or the passages of a few long memories, have taken most of the places."""
-    return len(best) == most and 10 * len(set(view.entries["copy"][best].tolist())) < most
+    return len(best) == most and 10 * len(set(rows.entries["copy"][best].tolist())) < most
 
 
 def _ordinary(count: int, total: float, squares: float) -> tuple[float, float]:
@@ -129,6 +163,12 @@ def _specificities(rows: Rows, terms: Array, size: int) -> Array:
         if fan:
             weights[index] = specificity(rows, terms[index], fan, size)
     return weights
+
+
+@inner
+def relative_score(probe: Probe, position: int) -> float:
+    """A passage's BM25 score as a share of the best."""
+    return probe.lexical[position] / probe.top_words[0] if len(probe.top_words) else 0.0
 
 
 @inner

@@ -12,11 +12,10 @@ import numpy as np
 
 from evocant.index.segment import Array
 from evocant.model import InputError, checks
-from evocant.recall.terms import FITTED_GROUPS, GATES, GROUP_OF
+from evocant.recall.terms import GATES, GROUP_OF
 
 SHIPPED = Path(__file__).with_name("weights.json")
 _TERMS = list(GROUP_OF)
-MEMBERSHIP = np.array([[GROUP_OF[term] == group for group in FITTED_GROUPS] for term in _TERMS], np.float32)
 
 
 def open_gates(onward: Any, why: Any, turn: Any, unembedded: Any) -> Array:

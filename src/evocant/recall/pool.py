@@ -7,10 +7,10 @@ import numpy as np
 from evocant.analysis import keys
 from evocant.index import kernels as k
 from evocant.index import scans
-from evocant.index.kernels import Rows, inner, kernel
+from evocant.index.kernels import Rows, allocating, inner, kernel
 from evocant.index.segment import Array
-from evocant.recall.match import Match, Probe, in_period
-from evocant.recall.terms import OWN_TERMS
+from evocant.recall.match import Match, Probe, in_period, relative_score
+from evocant.recall.terms import OWN_TERMS, OWN_WIDTH
 
 CANDIDATE = np.dtype(
     [
@@ -19,11 +19,13 @@ CANDIDATE = np.dtype(
         ("names", "i8"),  # the same for the cue's names
         ("subjects", "i8"),  # and for those that it is about
         ("thread", "i8"),
+        ("subject", "i8"),
+        ("beside", "i8", 4),  # in a thread: the turns before and after it, and then the next ones out; or -1
         ("cosine", "f4"),  # NaN without vectors
-        ("turn", "?"),
     ],
     align=True,
 )
+CENTRE_SCALE = 8192
 _NAMED = 12  # passages nominated for each name in the cue
 _CONVERSATIONS = 24  # best seeds whose neighbouring turns are nominated too
 
@@ -37,16 +39,21 @@ class Pool(NamedTuple):
     weights: Array  # for each candidate and word of the cue, its BM25 score
     about: Array  # for each candidate and name in the cue, how surely that is its subject
     own: Array  # OWN_TERMS
+    own_values: Array  # the same numbers, as a matrix
+    centre: Array  # the mean of the seeds' vectors, the best counting most, times CENTRE_SCALE
 
     @classmethod
     def empty(cls, probe: Probe, room: int) -> Self:
+        own = np.zeros(room, OWN_TERMS)
         return cls(
             np.zeros(3, np.int64),
             np.zeros(room, CANDIDATE),
             np.zeros(2 << room.bit_length(), np.int32),
             np.zeros((room, len(probe.words)), np.float32),
             np.zeros((room, len(probe.names)), np.float32),
-            np.zeros(room, OWN_TERMS),
+            own,
+            own.view(np.float32).reshape(room, OWN_WIDTH),
+            np.zeros(len(probe.query.codes), np.int16),
         )
 
     @property
@@ -78,61 +85,65 @@ def admit_one(rows: Rows, pool: Pool, position: int) -> int:
     """The same, but a memory that is new to the pool joins it if there is room."""
     cell = _cell(rows, pool, position)
     if not pool.slots[cell] and pool.counts[0] < len(pool.candidates):
-        pool.candidates[pool.counts[0]].position = position
+        candidate, entry = pool.candidates[pool.counts[0]], rows.entries[position]
+        candidate.position, candidate.thread, candidate.subject = position, entry.thread, entry.subject
         pool.counts[0] += 1
         pool.slots[cell] = pool.counts[0]
     return pool.slots[cell] - 1  # type: ignore[no-any-return]
 
 
 @kernel
-def admit(rows: Rows, pool: Pool, positions: Array) -> Array:
-    """Add passages, and give the candidate for each: -1 for a negative position, or when the pool is full."""
-    slots = np.empty(len(positions), np.int64)
-    for index in range(len(positions)):
-        slots[index] = admit_one(rows, pool, positions[index]) if positions[index] >= 0 else -1
-    return slots
+def admit(rows: Rows, pool: Pool, positions: Array) -> None:
+    for position in positions:
+        if position >= 0:
+            admit_one(rows, pool, position)
 
 
 def seed(match: Match, seeds: int, room: int) -> Pool:
     """Nominate by words, meaning, names, author, date and neighbouring turns. `room` is left for what paths evoke."""
     view, probe, nominated = match.view, match.probe, [match.by_words, match.by_meaning]
     if len(probe.periods):
-        nominated.append(view.best(_timely(view.passages, probe, match.lexical), seeds)[0])
+        nominated.append(view.best(_timely(view.passages, probe), seeds)[0])
     pool = Pool.empty(probe, seeds + 4 * _CONVERSATIONS + 2 * _NAMED * len(probe.names) + room)
-    positions = np.concatenate(nominated)
-    promise = _promise(view.passages, probe, match.lexical, positions)
-    _fill(view.passages, probe, pool, scans.best(view.passages, positions, promise, len(positions), -np.inf)[0], seeds)
+    _fill(view.passages, probe, pool, np.concatenate(nominated), seeds)
+    return pool
+
+
+def given(match: Match, positions: Array, room: int) -> Pool:
+    """A pool whose seeds are chosen by the caller."""
+    pool = Pool.empty(match.probe, len(positions) + room)
+    admit(match.view.passages, pool, positions)
+    pool.counts[2] = pool.size
     return pool
 
 
 @kernel
-def _timely(rows: Rows, probe: Probe, lexical: Array) -> Array:
-    scores = np.zeros(len(lexical), np.float32)
-    for position in range(len(lexical)):
+def _timely(rows: Rows, probe: Probe) -> Array:
+    scores = np.zeros(len(rows.day), np.float32)
+    for position, day in enumerate(rows.day):
         if rows.visible[position]:
-            scores[position] = in_period(probe.periods, rows.day[position], rows.day[position]) * (
-                lexical[position] + 1
-            )
+            scores[position] = in_period(probe.periods, day, day) * (probe.lexical[position] + 1)
     return scores
 
 
-@kernel
-def _promise(rows: Rows, probe: Probe, lexical: Array, positions: Array) -> Array:
+@allocating
+def _promise(rows: Rows, probe: Probe, positions: Array) -> Array:
     """A rough score, only to choose which passages are worth a full description."""
     scores = np.empty(len(positions), np.float32)
     for index, position in enumerate(positions):
         cosine = scans.cosine(k.segment_of(rows, position), position, probe.query)
-        score = lexical[position] / probe.top_words[0] if len(probe.top_words) else 0.0
+        score = relative_score(probe, position)
         score += 0.2 * (cosine - probe.mean) / probe.spread if cosine == cosine else 0.4 * score
         scores[index] = score + in_period(probe.periods, rows.day[position], rows.day[position])
     return scores
 
 
 @kernel
-def _fill(rows: Rows, probe: Probe, pool: Pool, ranked: Array, seeds: int) -> None:
-    for position in ranked:
+def _fill(rows: Rows, probe: Probe, pool: Pool, nominated: Array, seeds: int) -> None:
+    for position in scans.best(rows, nominated, _promise(rows, probe, nominated), len(nominated), -np.inf)[0]:
         if pool.counts[0] < seeds:
             admit_one(rows, pool, position)
+    _find_centre(rows, pool, np.zeros(len(pool.centre), np.float32))
     for slot in range(min(pool.counts[0], _CONVERSATIONS)):
         for direction in (1, -1):
             turn = k.turn_beside(rows, pool.candidates[slot].position, direction)
@@ -146,6 +157,19 @@ def _fill(rows: Rows, probe: Probe, pool: Pool, ranked: Array, seeds: int) -> No
             for _ in range(found if found <= _NAMED else 0):
                 admit_one(rows, pool, take_first(rows, holders, found))
     pool.counts[2] = pool.counts[0]
+
+
+@inner
+def _find_centre(rows: Rows, pool: Pool, total: Array) -> None:
+    weights = 0.0
+    for slot in range(pool.counts[0] if len(total) else 0):
+        position = pool.candidates[slot].position
+        codes, scale = k.vector(k.segment_of(rows, position), position)
+        weights, weight = weights + (scale > 0) / (4 + slot), np.float32(scale / (4 + slot))
+        for index in range(len(total) if scale > 0 else 0):
+            total[index] += weight * codes[index]
+    for index in range(len(total) if weights else 0):
+        pool.centre[index] = total[index] * CENTRE_SCALE / weights
 
 
 @inner

@@ -18,6 +18,7 @@ from evocant.recall.options import Options
 from evocant.recall.policy import shipped
 from evocant.recall.support import support
 from evocant.store import Namespace
+from evocant.store.codec import altered
 
 
 def supported(situation: Situation) -> float:
@@ -39,7 +40,7 @@ class Recaller:
         started = time.perf_counter()
         situation = self.situation(cue, options)
         result = evidence.graph(situation, options.strategy.activate(situation), supported(situation))
-        return replace(result, cost=replace(result.cost, milliseconds=1000 * (time.perf_counter() - started)))
+        return altered(result, cost=altered(result.cost, milliseconds=1000 * (time.perf_counter() - started)))
 
     def view(self, options: Options) -> View:
         as_of = checks.microseconds(options.as_of) if options.as_of else None

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -11,8 +10,9 @@ import numpy as np
 from evocant.index.segment import Array
 from evocant.recall.activation import Situation
 from evocant.recall.frontier import Frontier, Path
-from evocant.recall.guided import Guided, score
+from evocant.recall.guided import Guided
 from evocant.recall.policy import Policy
+from evocant.recall.step import step_terms
 from evocant.recall.walk import Walk
 
 _PATHS = 3  # of each length, for each cue
@@ -38,14 +38,19 @@ class Choice(NamedTuple):
 
 
 def _choice(frontier: Frontier, path: Path, lesson: Lesson, logits: Array | None, keep: Sequence[int] = ()) -> Choice:
-    own, step = frontier.own[: len(frontier.positions)], frontier.step_terms(path)
-    candidates = frontier.pool.candidates[: len(own)]
+    step = step_terms(frontier.rows, frontier.probe, frontier.pool, frontier.reached, np.array(path, np.int64))
+    candidates, own = frontier.pool.candidates[: len(step)], frontier.pool.own_values[: len(step)]
     right = (lesson.situation.view.entries["copy"][frontier.positions][:, None] == lesson.evidence).any(axis=1)
     kept = right | (logits is None)
     if logits is not None:
         kept[np.argsort(-logits)[: _RIVALS + len(path)]] = kept[list(keep)] = True
     kept[list(path)] = False
-    gates = 8 * frontier.probe.manner.why + 4 * bool(path) + 2 * candidates["turn"] + np.isnan(candidates["cosine"])
+    gates = (
+        8 * frontier.probe.manner.why
+        + 4 * bool(path)
+        + 2 * (candidates["thread"] != 0)
+        + np.isnan(candidates["cosine"])
+    )
     return Choice(path, np.flatnonzero(kept), np.hstack([own[kept], step[kept]]), gates[kept], right[kept])
 
 
@@ -58,10 +63,11 @@ def guided_tour(lesson: Lesson, policy: Policy | None) -> list[tuple[Choice, flo
     paths: list[Path] = [()]
     tour = []
     while paths:
-        frontier.reach(paths)
+        frontier.reach(level := np.array(paths, np.int64))
+        rated = Guided(weights=policy).scorer(frontier).logits(level)[0] if policy else [None] * len(paths)
         longer: dict[frozenset[int], Path] = {}
-        for path in paths:
-            choice = _choice(frontier, path, lesson, score(frontier, policy, path).logits if policy else None)
+        for path, logits in zip(paths, rated, strict=True):
+            choice = _choice(frontier, path, lesson, logits)
             if choice.right.any() or (len(path) == len(lesson.evidence) and len(choice.slots)):
                 tour.append((choice, lesson.weight / len(paths)))
             onward = choice.slots[choice.right].tolist() if len(path) < Guided.hops else []
@@ -74,19 +80,17 @@ def guided_tour(lesson: Lesson, policy: Policy | None) -> list[tuple[Choice, flo
 
 def own_walk(lesson: Lesson, policy: Policy) -> list[Choice]:
     """The choices that a policy meets when it walks by itself."""
-    settings = Guided()
+    settings = Guided(weights=policy)
     frontier = settings.frontier(lesson.situation)
-    walk = Walk(lesson.situation, frontier, partial(score, frontier, policy))
+    walk = Walk(lesson.situation, frontier, settings.scorer(frontier))
     walk.run(settings.beam, settings.hops)
-    walked = list(frontier.nodes)
     choices = []
-    for step in walk.steps:
-        logits = np.full(len(frontier.positions), -np.inf)
-        logits[: len(step.scores.logits)] = step.scores.logits
-        choice = _choice(frontier, step.path, lesson, logits, walked)
-        met = choice.slots < len(step.scores.logits)
-        if met.any():
-            choices.append(Choice(step.path, *(column[met] for column in choice[1:])))
+    for level in walk.levels:
+        for path, rated in zip(map(tuple, level.paths.tolist()), level.logits, strict=True):
+            logits = np.pad(rated, (0, len(frontier.positions) - len(rated)), constant_values=-np.inf)
+            choice = _choice(frontier, path, lesson, logits, frontier.members)
+            if (met := choice.slots < len(rated)).any():
+                choices.append(Choice(path, *(column[met] for column in choice[1:])))
     return choices
 
 
@@ -116,14 +120,16 @@ class Rows:
         """The sum over each choice's rows."""
         return np.add.reduceat(values, self.starts)
 
-    def chances(self, tables: Array) -> tuple[Array, Array]:
-        """The probability of each step, and of stopping at each choice."""
+    def odds(self, tables: Array) -> Array:
+        """Of each step, against 1 for stopping."""
         logits = np.empty(len(self.choice))
         for gate, (rows, terms) in self.blocks.items():
             logits[rows] = terms @ tables[gate]
-        odds = np.exp(np.clip(logits, -80, 80))
-        every = self.total(odds) + self.onward
-        return odds / every[self.choice], self.onward / every
+        return np.exp(np.clip(logits, -80, 80))
+
+    def all_odds(self, odds: Array) -> Array:
+        """Of each choice's steps and its stop together."""
+        return self.total(odds) + self.onward
 
     def gradient(self, by_logit: Array, like: Array) -> Array:
         """A gradient over the rows' logits, as one over the tables."""

@@ -8,11 +8,13 @@ import scipy.optimize
 from evocant.evaluation.fitting.lessons import Choice, Lesson, Rows
 from evocant.index.segment import Array
 from evocant.recall.policy import open_gates
+from evocant.recall.scoring import Promise
 from evocant.recall.terms import GATES, GROUP_OF, HELPFUL
 
 Loss = Callable[[Array], tuple[float, Array]]
 SHRINKAGE = 0.2, 1.0  # on the weights that always apply, and on the corrections under each other gate
 _AGAINST_SIGN = 4.0 * np.array([term in HELPFUL for term in GROUP_OF])
+_PROMISING = [list(GROUP_OF).index(term) for term in ("cue_left", "path_turn")]
 RANK_SHARE = 0.7  # how much of the walk's loss is for order, rather than for activations that are true probabilities
 
 
@@ -23,8 +25,9 @@ def next_step(tours: Sequence[tuple[Choice, float]]) -> Loss:
     each = rows.right / np.maximum(rights, 1)[rows.choice]
 
     def loss(tables: Array) -> tuple[float, Array]:
-        chances, stop = rows.chances(tables)
-        value = -weight @ np.where(rights > 0, rows.total(each * np.log(chances)), np.log(stop + 1e-300))
+        every = rows.all_odds(odds := rows.odds(tables))
+        chances = odds / every[rows.choice]
+        value = -weight @ np.where(rights > 0, rows.total(each * np.log(chances)), -np.log(every))
         return float(value), rows.gradient((chances - each) * weight[rows.choice], tables)
 
     return loss
@@ -38,17 +41,28 @@ def whole_walk(walks: Sequence[tuple[Lesson, Sequence[Choice]]]) -> Loss:
     feeding = [np.flatnonzero((depth[rows.choice] == level) & (leads_to >= 0)) for level in range(depth.max())]
     right = np.bincount(memory, rows.right, len(lesson_of)) > 0
     weight = np.array([lesson.weight / len(lesson.evidence) for lesson, _ in walks])[lesson_of]
+    left, in_turn = np.array([choice.terms[0, _PROMISING] for choice in choices]).T
+    promising, promise = rows.onward * (1 - in_turn), Promise()
 
     def loss(tables: Array) -> tuple[float, Array]:
-        chances, reach = rows.chances(tables)[0], (depth == 0).astype(float)
-        for level in feeding:
+        every = rows.all_odds(odds := rows.odds(tables))
+        blind = odds / every[rows.choice]
+        worth = np.exp(promising * (promise.bias + promise.log_odds * np.log(every) + promise.cue_left * left))
+        for level in reversed(feeding):  # as chances.look_back
+            odds[level] *= (worth * rows.all_odds(odds) / every)[leads_to[level]]
+        chances, reach = odds / rows.all_odds(odds)[rows.choice], (depth == 0).astype(float)
+        for level in feeding:  # as chances.share_out
             np.add.at(reach, leads_to[level], reach[rows.choice[level]] * chances[level])
         flow = reach[rows.choice] * chances
         value, by_activation = _judged(np.bincount(memory, flow, len(lesson_of)), right, lesson_of, weight)
-        by_flow = by_activation[memory]
+        by_flow, by_worth = by_activation[memory], np.zeros(len(choices))
         for level in reversed(feeding):
             by_flow[level] += rows.total(chances * by_flow)[leads_to[level]]
-        return value, rows.gradient(flow * (by_flow - rows.total(chances * by_flow)[rows.choice]), tables)
+        by_logit = flow * (by_flow - rows.total(chances * by_flow)[rows.choice])
+        for level in feeding:
+            np.add.at(by_worth, leads_to[level], by_logit[level] + by_worth[rows.choice[level]] * chances[level])
+        by_logit += by_worth[rows.choice] * (chances + (promising * promise.log_odds - 1)[rows.choice] * blind)
+        return value, rows.gradient(by_logit, tables)
 
     return loss
 

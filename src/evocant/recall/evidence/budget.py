@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from dataclasses import replace
+from functools import partial
 
 from evocant.model import Conflict, Hit, Recall
 from evocant.model.rendering import context, tokens
@@ -16,12 +17,10 @@ _LEAST = 16
 
 def fitted(recall: Recall, cue: Cue, most: int | None) -> Recall:
     """The recall with its tokens counted. If they are too many: as many hits as fit, then as much of each as fits."""
-    size = _size(recall)
-    if most is not None and size > most:
+    if most is not None and _size(recall) > most:
         recall = replace(recall, cost=replace(recall.cost, truncated=(*recall.cost.truncated, "max_tokens")))
         recall = _Cutter(recall, cue).within(most) if recall.hits else recall
-        size = _size(recall)
-    return altered(recall, cost=altered(recall.cost, tokens=size))
+    return altered(recall, cost=altered(recall.cost, tokens=partial(_size, recall)))
 
 
 def _size(recall: Recall) -> int:

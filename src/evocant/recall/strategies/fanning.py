@@ -19,7 +19,7 @@ from evocant.recall.match import HUB
 from evocant.recall.strategies import seeding, ties
 from evocant.recall.strategies.graph import FANS, Graph
 from evocant.recall.strategies.propagation import FAN_CHECKS
-from evocant.recall.walk import Scores, Walk
+from evocant.recall.walk import Walk
 
 _weight = partial(checks.number, high=100)
 
@@ -68,7 +68,7 @@ class Fanning(Strategy):
         start = None if self.seeds is None else view.find(self.seeds)
         seeds, room = max(self.pool, 2 * situation.options.limit), self.beam * self.hops * self.width
         frontier = Frontier(situation, seeds=seeds, width=self.width, room=room, start=start)
-        outcome = Walk(situation, frontier, _Rule(self, frontier, stated).score).run(self.beam, self.hops)
+        outcome = Walk(situation, frontier, _Rule(self, frontier, stated)).run(self.beam, self.hops)
         return outcome._replace(truncated=(*outcome.truncated, *stated.graph.truncated))
 
 
@@ -104,7 +104,15 @@ class _Rule:
         self._relevance = np.zeros(0)
         self._pulls: dict[int, Array] = {}
 
-    def score(self, path: Path) -> Scores:
+    def logits(self, paths: Array) -> tuple[Array, Array]:
+        sums = [np.sum(list(self._parts(path).values()), axis=0) for path in paths.tolist()]
+        return self._settings.sharpness * np.array(sums, np.float32), np.zeros(len(paths))
+
+    def terms(self, steps: list[tuple[Path, int]]) -> list[dict[str, float]]:
+        parts, scale = {path: self._parts(path) for path in {path for path, _ in steps}}, self._settings.sharpness
+        return [{name: scale * v.item(slot) for name, v in parts[path].items() if v[slot]} for path, slot in steps]
+
+    def _parts(self, path: Path) -> dict[str, Array]:
         s, frontier = self._settings, self._frontier
         if len(self._relevance) != len(frontier.positions):
             self._relevance, self._pulls = seeding.relevance(frontier.situation.match, frontier.positions), {}
@@ -114,17 +122,14 @@ class _Rule:
             terms["ties"] = s.tie_weight * pull * (s.floor + (1 - s.floor) * self._relevance)
             terms["redundancy"] = -s.redundancy * self._repeated(path)
             terms["cost"] = np.full(len(pull), -s.cost)
-        logits = (s.sharpness * np.sum(list(terms.values()), axis=0)).astype(np.float32)
-        return Scores(
-            logits, lambda slot: {name: s.sharpness * float(term[slot]) for name, term in terms.items() if term[slot]}
-        )
+        return terms
 
     def _pull(self, member: int) -> Array:
         """Strength times fan, from a memory to each candidate. A name or a word has the degree of its holders."""
         if member not in self._pulls:
             frontier, graph = self._frontier, self._stated.graph
             fan, steepness = FANS[self._settings.fan], self._settings.steepness
-            bonds = frontier.nodes[member].bonds[: len(frontier.positions)]
+            bonds = frontier.bonds(member)
             pull, tied = np.minimum(bonds["strength"], 1), np.flatnonzero(bonds["strength"])
             pull[tied] *= fan(scans.frequencies(frontier.rows, bonds["key"][tied], HUB) - 1, steepness)
             node = self._stated.node(int(frontier.positions[member]))

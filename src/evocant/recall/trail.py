@@ -1,0 +1,50 @@
+"""The account of a step: which memory on its path it hangs from, and by what tie."""
+
+from evocant.analysis import keys
+from evocant.recall.activation import Arrival, Situation, from_cue
+from evocant.recall.frontier import Frontier, Path
+
+_ALIKE = 0.4  # two memories less alike than this are not tied by meaning
+_TIED = 0.1  # a weaker bond than this is no account of a step
+
+
+class Trail:
+    def __init__(self, situation: Situation, frontier: Frontier) -> None:
+        self._situation, self._reached = situation, frontier.reached
+        self._positions, self._words = frontier.positions, frontier.pool.candidates["words"]
+        self._known: dict[tuple[Path, int], tuple[Arrival, ...]] = {}
+
+    def of(self, path: Path, slot: int) -> tuple[Arrival, ...]:
+        """A step hangs from the member of its path that it is most strongly tied to, or from the cue if from none."""
+        if (path, slot) not in self._known:
+            strongest, found = _TIED, None
+            for index, member in enumerate(path):
+                strength, arrival = self._tie(member, slot)
+                if strength >= strongest:
+                    strongest, found = strength, (index, arrival)
+            self._known[path, slot] = (
+                (*self.of(path[: found[0]], path[found[0]]), found[1]) if found else self._first(slot)
+            )
+        return self._known[path, slot]
+
+    def _first(self, slot: int) -> tuple[Arrival]:
+        position = self._positions.item(slot)
+        return (self._told(None, position) or from_cue(self._situation.match, position, self._words.item(slot)),)
+
+    def _told(self, origin: int | None, position: int) -> Arrival | None:
+        for influence in self._situation.influences:
+            if arrival := influence.arrival(origin, position):
+                return arrival
+        return None
+
+    def _tie(self, member: int, slot: int) -> tuple[float, Arrival]:
+        position = self._positions.item(slot)
+        if arrival := self._told(self._positions.item(member), position):
+            return float("inf"), arrival
+        key, sentences, strength, alike, turns_apart = self._reached.bonds.item(self._reached.row_of.item(member), slot)
+        if strength < 1 and turns_apart == 1:
+            return 1.0, Arrival(position, "turn")
+        if strength < alike - _ALIKE:
+            return alike - _ALIKE, Arrival(position, "meaning")
+        via = "name" if key & keys.KIND == keys.NAME else "phrase"
+        return strength, Arrival(position, via, key=key, sentences=sentences)
