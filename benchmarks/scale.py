@@ -59,12 +59,12 @@ def agreement(memory, cues, strategy):
     """The share of an exact scan's top 10 that the shortlist also gives, in percent."""
     from evocant.index import scans
 
-    usual, found = scans.EXACT_SCAN, top_ten(memory, cues, strategy=strategy)
-    scans.EXACT_SCAN = sys.maxsize
+    usual, found = scans.SHORTLIST, top_ten(memory, cues, strategy=strategy)
+    scans.SHORTLIST = sys.maxsize
     try:
         exact = top_ten(memory, cues, strategy=strategy)
     finally:
-        scans.EXACT_SCAN = usual
+        scans.SHORTLIST = usual
     return 100 * float(np.mean([len(set(a) & set(b)) / len(b) for a, b in zip(found, exact, strict=True)]))
 
 

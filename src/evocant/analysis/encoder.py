@@ -1,5 +1,6 @@
 """An embedder with its output checked, and the identity of the vector space that it writes to."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -102,7 +103,10 @@ class Encoder:
         except Exception as error:
             raise ModelError(f"The embedder {self.name} failed: {error}") from error
         self.failure = None
-        if vectors.ndim != 2 or len(vectors) != count or not vectors.size or not np.isfinite(vectors).all():
-            raise ModelError(f"The embedder {self.name} must return {count} finite vectors; it gave {vectors.shape}.")
-        unit: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
-        return unit
+        lengths = np.einsum("ij,ij->i", vectors, vectors).tolist() if vectors.ndim == 2 and vectors.size else []
+        if len(lengths) != count or not math.isfinite(sum(lengths)):
+            raise ModelError(
+                f"The embedder {self.name} must return one finite vector for each text. "
+                f"For {count} it gave an array of shape {vectors.shape}."
+            )
+        return vectors * np.array([[max(length, 1e-24) ** -0.5] for length in lengths], np.float32)

@@ -2,7 +2,9 @@
 
 import threading
 import unicodedata
+from bisect import bisect_right
 from functools import lru_cache
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 import regex
@@ -51,7 +53,20 @@ def word(token: str) -> Word:
 
 
 def words(text: str) -> list[Word]:
-    return [each for run in text.split() for each in (_common(run) if len(run) < 24 else _within(run))]
+    return list(chain.from_iterable(_by_run(text.split())))
+
+
+def written(text: str, first: int, last: int) -> str:
+    """A text from one of its words to another, with its own punctuation and single spaces."""
+    runs = text.split()
+    ends = list(accumulate(map(len, _by_run(runs)), initial=0))
+    start, stop = bisect_right(ends, first) - 1, bisect_right(ends, last)
+    tokens = list(TOKEN.finditer(part := " ".join(runs[start:stop])))
+    return part[tokens[first - ends[start]].start() : tokens[last - ends[start]].end()]
+
+
+def _by_run(runs: list[str]) -> list[tuple[Word, ...]]:
+    return [_common(run) if len(run) < 24 else _within(run) for run in runs]
 
 
 def _within(run: str) -> tuple[Word, ...]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
+from llvmlite.ir import FunctionType, VoidType
 from numba import njit, types
 from numba.extending import intrinsic
 
@@ -18,6 +19,7 @@ Record = Any  # one element of a structured array, whose fields numba reads as a
 Pointer = Any
 _MATH = {"reassoc", "contract", "arcp", "nsz"}  # sums may vectorise, while NaN and infinity keep their meaning
 _COMPILING: dict[str, Any] = {"error_model": "numpy", "fastmath": _MATH, "no_cfunc_wrapper": True}
+_CACHE_LINE = 64
 signed = cast(Callable[[Any], int], np.int64)  # numba makes a float of a sum of signed and unsigned integers
 
 
@@ -28,7 +30,7 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """A compiled function that only kernels call. It may not allocate, which spares it all reference counting."""
-    options: dict[str, Any] = _COMPILING | {"no_cpython_wrapper": True, "_nrt": False}
+    options: dict[str, Any] = _COMPILING | {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
     return cast(Function, njit(**options)(function))
 
 
@@ -60,6 +62,19 @@ def pointer(_: Any, address: Any, kind: Any) -> Any:
 @primitive
 def popcount(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda _, ir, __, args: ir.ctpop(args[0])
+
+
+@primitive
+def prefetch(_: Any, address: Any) -> Any:
+    """Start to bring an address into the cache, so that several such waits can overlap."""
+
+    def emit(context: Any, ir: Any, _: Any, args: Any) -> None:
+        place = ir.inttoptr(args[0], context.get_value_type(types.voidptr))
+        hints = [context.get_constant(types.int32, hint) for hint in (0, 3, 1)]  # for reading, to keep, as data
+        kind = FunctionType(VoidType(), [place.type, *(hint.type for hint in hints)])
+        ir.call(ir.module.declare_intrinsic("llvm.prefetch", [place.type], kind), [place, *hints])
+
+    return types.void(types.int64), emit
 
 
 @inner
@@ -148,6 +163,36 @@ def holding(segment: Record, index: int) -> tuple[int, int, int]:
     """The key, value and sentences at one place in the forward lists."""
     details = signed(pointer(segment.details, np.uint32)[index])
     return pointer(segment.keys, np.int64)[pointer(segment.forward, np.uint32)[index]], details >> 16, details & 0xFFFF
+
+
+@inner
+def prefetch_vector(segment: Record, position: int) -> None:
+    prefetch(segment.scales + 4 * (position - segment.first))
+    for offset in range(0, segment.width, _CACHE_LINE):
+        prefetch(segment.codes + (position - segment.first) * segment.width + offset)
+
+
+@inner
+def prefetch_keys(segment: Record, position: int) -> None:
+    start, end = held(segment, position)
+    for offset in range(4 * start, 4 * end, _CACHE_LINE):
+        prefetch(segment.forward + offset)
+
+
+@inner
+def prefetch_postings(rows: Rows, keys: Array) -> None:
+    """A lookup is three reads that each wait for the last. Taken stage by stage, those of many keys wait together."""
+    for stage in range(3):
+        for segment in rows.segments:
+            directory = pointer(segment.directory, np.uint32)
+            for key in keys:
+                if stage == 0:
+                    prefetch(segment.directory + 4 * (key >> segment.shift))
+                elif stage == 1:
+                    prefetch(segment.keys + 8 * signed(directory[key >> segment.shift]))
+                    prefetch(segment.key_starts + 4 * signed(directory[key >> segment.shift]))
+                else:
+                    prefetch(segment.postings + 4 * posted(segment, key)[0])
 
 
 @inner

@@ -6,7 +6,6 @@ from evocant.analysis.entries import KEY
 from evocant.analysis.packing import INCOMING, OUTGOING, link_end
 from evocant.index import kernels as k
 from evocant.index.kernels import Rows, inner, kernel
-from evocant.index.scans import Query, cosine
 from evocant.index.segment import Array
 
 # `other` is the first passage of the memory at the far end, or -1 when that memory is absent or hidden.
@@ -79,22 +78,6 @@ def values(rows: Rows, positions: Array, keys: Array) -> Array:
     return out
 
 
-@kernel
-def cosines_at(rows: Rows, positions: Array, query: Query) -> Array:
-    out = np.empty(len(positions), np.float32)
-    for index in range(len(positions)):
-        out[index] = cosine(k.segment_of(rows, positions[index]), positions[index], query)
-    return out
-
-
-@kernel
-def turns_beside(rows: Rows, positions: Array, direction: int) -> Array:
-    out = np.empty(len(positions), np.int64)
-    for index in range(len(positions)):
-        out[index] = k.turn_beside(rows, positions[index], direction)
-    return out
-
-
 @inner
 def edges_into(passages: Rows, links: Rows, memory: int, relation: int, most: int, out: Array) -> int:
     """Write a memory's links to `out`: from each segment, the strongest `most` that leave it and that reach it."""
@@ -131,8 +114,3 @@ def turns_around(rows: Rows, position: int) -> Array:
         turn = k.turn_beside(rows, position, 2 * index - 1)
         out[index] = turn if turn >= 0 else position
     return out
-
-
-@kernel
-def likeness(rows: Rows, one: int, other: int) -> float:
-    return k.likeness(rows, one, other)

@@ -6,14 +6,17 @@ import numpy as np
 
 from evocant.analysis.entries import COUNT
 from evocant.index import kernels as k
-from evocant.index.kernels import Record, Rows, inner, kernel
+from evocant.index.kernels import Pointer, Record, Rows, inner, kernel
 from evocant.index.segment import Array, padded
 
 SATURATION, LENGTH_WEIGHT = 1.2, 0.6  # BM25's k1 and b
 # Up to this many passages every vector is compared. Past it, sign bits choose a shortlist to compare.
 EXACT_SCAN = 12_000
-_SAMPLE = 4096  # at most about this many cosines show what an ordinary one is
-_FIXED_POINT = 1 << 16  # sums of cosines are kept in integers, so that the order of entries cannot change them
+SHORTLIST = 3200  # at least
+_SAMPLE = 1024  # in a larger view, at most about this many cosines show what an ordinary one is
+_FIXED_POINT = 1 << 16
+_AHEAD = 6  # vectors fetched before they are needed
+_STRIDE = 32  # scores that are passed over at once when none is good enough
 
 
 class Query(NamedTuple):
@@ -25,10 +28,19 @@ class Query(NamedTuple):
 
     @classmethod
     def of(cls, vector: Array) -> "Query":
-        codes = np.zeros(padded(len(vector)), np.int16)
-        codes[: len(vector)] = np.rint(vector * (2047 / max(np.abs(vector).max(initial=0), 1e-12)))
-        norm = float(np.linalg.norm(codes.astype(np.float64)))
-        return cls(codes, 1 / max(norm, 1), np.packbits(codes > 0).view(np.int64))
+        return cls(*_quantised(np.asarray(vector, np.float32), padded(len(vector))))
+
+
+@kernel
+def _quantised(vector: Array, width: int) -> tuple[Array, float, Array]:
+    codes, signs, peak, squares = np.zeros(width, np.int16), np.zeros(width // 8, np.uint8), 1e-12, 0
+    for value in vector:
+        peak = max(peak, abs(value))
+    for index, value in enumerate(vector):
+        code = round(value * 2047 / peak)
+        codes[index], squares = code, squares + code * code
+        signs[index >> 3] |= (code > 0) << 7 - (index & 7)  # as np.packbits
+    return codes, 1 / max(np.sqrt(squares), 1.0), signs.view(np.int64)
 
 
 @inner
@@ -77,59 +89,70 @@ def cosine(segment: Record, position: int, query: Query) -> float:
 
 
 @inner
-def _sign_distances(rows: Rows, query: Query, sampled: int, distances: Array, tally: Array) -> None:
-    """Each comparable passage's Hamming distance, doubled; plus 1 if it is in a sample drawn by its own bits."""
-    words = len(query.signs)
-    for segment in rows.segments:
-        signs, scales = k.pointer(segment.signs, np.int64), k.pointer(segment.scales, np.float32)
-        for local in range(segment.entries if segment.width == len(query.codes) else 0):
-            if rows.visible[segment.first + local] and scales[local] > 0:
-                distance = 0
-                for word in range(0, words - 1, 2):  # in pairs, which keeps so short a loop from being vectorised
-                    distance += k.popcount(signs[local * words + word] ^ query.signs[word])
-                    distance += k.popcount(signs[local * words + word + 1] ^ query.signs[word + 1])
-                if words & 1:
-                    distance += k.popcount(signs[local * words + words - 1] ^ query.signs[words - 1])
-                tally[distance] += 1
-                drawn = (signs[local * words] * 0x2545F4914F6CDD1D >> 40) & sampled == 0
-                distances[segment.first + local] = 2 + 2 * distance + drawn
+def _hamming(signs: Pointer, start: int, query: Query) -> int:
+    distance, words = 0, len(query.signs)
+    for word in range(0, words - 1, 2):  # in pairs, which keeps so short a loop from being vectorised
+        distance += k.popcount(signs[start + word] ^ query.signs[word])
+        distance += k.popcount(signs[start + word + 1] ^ query.signs[word + 1])
+    if words & 1:
+        distance += k.popcount(signs[start + words - 1] ^ query.signs[words - 1])
+    return distance
 
 
 @kernel
-def cosines(rows: Rows, query: Query, passages: int, shortlist: int) -> tuple[Array, Array, Array]:
-    """The positions and cosines of the passages nearest to a query, unordered, with the count, sum and sum of squares
-    of a fair sample's cosines. With no more than `shortlist` passages, all are compared.
+def shortlist(rows: Rows, query: Query, most: int, passages: int) -> tuple[Array, Array]:
+    """The `most` passages whose sign bits are nearest a query's, with any that tie; and a fair sample of all.
+
+    A passage is drawn for the sample by its own bits, so neither depends on the order of entries.
     """
-    distances, reach = np.zeros(len(rows.visible), np.uint16), 0
-    exact, room = passages <= shortlist, passages
-    if not exact:
-        tally, sampled, room = np.zeros(len(query.codes) + 1, np.int64), 0, 0
-        while (sampled + 1) * _SAMPLE < passages:
-            sampled = 2 * sampled + 1
-        _sign_distances(rows, query, sampled, distances, tally)
-        while room < shortlist and reach < len(tally):
-            room, reach = room + tally[reach], reach + 1
-    positions, values, sums, found = np.empty(room, np.int64), np.empty(room, np.float32), np.zeros(3, np.int64), 0
+    near, drawn = np.empty((len(rows.visible), 2), np.int32), np.empty(len(rows.visible), np.int64)
+    tally, words, sampled = np.zeros(len(query.codes) + 1, np.int64), len(query.signs), 0
+    while (sampled + 1) * _SAMPLE < passages:
+        sampled = 2 * sampled + 1
+    bar, within, found, samples = len(query.codes), 0, 0, 0  # `within` counts those found that are within the bar
     for segment in rows.segments:
-        for position in range(segment.first, segment.first + segment.entries):
-            if not exact and (distances[position] >= 2 + 2 * reach) > (distances[position] & 1):
-                continue  # neither near nor drawn, like nearly all: one test that is easy to predict
-            near = rows.visible[position] if exact else 2 <= distances[position] < 2 + 2 * reach
-            drawn = near if exact else distances[position] & 1 == 1
-            value = cosine(segment, position, query) if near or drawn else np.nan
-            if drawn and value == value:
-                fixed = int(value * _FIXED_POINT)
-                sums[0], sums[1], sums[2] = sums[0] + 1, sums[1] + fixed, sums[2] + fixed * fixed
-            if near and value == value:
-                positions[found], values[found] = position, value
-                found += 1
-    return positions[:found], values[:found], sums
+        signs, scales = k.pointer(segment.signs, np.int64), k.pointer(segment.scales, np.float32)
+        for local in range(segment.entries if segment.width == len(query.codes) else 0):
+            distance = _hamming(signs, local * words, query)
+            chosen = (signs[local * words] * 0x2545F4914F6CDD1D >> 40) & sampled == 0
+            if (distance <= bar or chosen) and rows.visible[segment.first + local] and scales[local] > 0:
+                drawn[samples], samples = segment.first + local, samples + chosen
+                if distance <= bar:
+                    near[found, 0], near[found, 1], tally[distance] = (
+                        segment.first + local,
+                        distance,
+                        tally[distance] + 1,
+                    )
+                    found, within = found + 1, within + 1
+                    while within - tally[bar] >= most:
+                        within, bar = within - tally[bar], bar - 1
+    kept, within = np.empty(within, np.int64), 0
+    for index in range(found):
+        if near[index, 1] <= bar:
+            kept[within], within = near[index, 0], within + 1
+    return kept, drawn[:samples]
 
 
-def moments(sums: Array) -> tuple[int, float, float]:
-    """The count, sum and sum of squares that `cosines` gave, as real numbers."""
-    size, total, squares = sums.tolist()
-    return size, total / _FIXED_POINT, squares / _FIXED_POINT**2
+@kernel
+def cosines(rows: Rows, positions: Array, query: Query) -> Array:
+    """NaN for a passage with no vector."""
+    values = np.empty(len(positions), np.float32)
+    for index, position in enumerate(positions):
+        coming = positions[min(index + _AHEAD, len(positions) - 1)]
+        k.prefetch_vector(k.segment_of(rows, coming), coming)
+        values[index] = cosine(k.segment_of(rows, position), position, query)
+    return values
+
+
+@kernel
+def moments(values: Array) -> tuple[int, float, float]:
+    """The count, sum and sum of squares of the cosines that are known. The sums are exact, so order cannot matter."""
+    count = total = squares = 0
+    for value in values:
+        if value == value:
+            fixed = int(value * _FIXED_POINT)
+            count, total, squares = count + 1, total + fixed, squares + fixed * fixed
+    return count, total / _FIXED_POINT, squares / _FIXED_POINT**2
 
 
 @inner
@@ -154,6 +177,21 @@ def _sink(rows: Rows, scores: Array, positions: Array, size: int, score: float, 
     scores[at], positions[at] = score, position
 
 
+@inner
+def _next_above(scores: Array, start: int, bar: float) -> int:
+    """The next index whose score is at least `bar`, or the end."""
+    while start < len(scores) and not scores[start] >= bar:
+        start += 1
+        while start % _STRIDE == 0 and start + _STRIDE <= len(scores):
+            run, found = k.pointer(k.signed(scores.ctypes.data) + 4 * start, np.float32), False
+            for index in range(_STRIDE):
+                found |= run[index] >= bar
+            if found:
+                break
+            start += _STRIDE
+    return start
+
+
 @kernel
 def best(rows: Rows, positions: Array, scores: Array, most: int, floor: float) -> tuple[Array, Array]:
     """The best passages that score above `floor`, in order. Empty `positions` means that `scores` covers the table.
@@ -161,12 +199,10 @@ def best(rows: Rows, positions: Array, scores: Array, most: int, floor: float) -
     Ties go by the hash of the id, so that neither load order nor hidden memories can change the choice.
     """
     top, places, size = np.empty(most, np.float32), np.empty(most, np.int64), 0
-    bar = np.float32(floor)  # the worst score kept, once the heap is full
-    for index in range(len(scores)):
-        score = scores[index]
-        if score < bar or score <= floor:
-            continue
-        position = positions[index] if len(positions) else index
+    bar = np.nextafter(np.float32(floor), np.float32(np.inf))  # the worst score kept, once the heap is full
+    index = _next_above(scores, 0, bar)
+    while index < len(scores):
+        score, position = scores[index], positions[index] if len(positions) else index
         if size < most:
             at, size = size, size + 1
             while at and worse(rows, score, position, top[(at - 1) // 2], places[(at - 1) // 2]):
@@ -175,6 +211,7 @@ def best(rows: Rows, positions: Array, scores: Array, most: int, floor: float) -
         elif worse(rows, top[0], places[0], score, position):
             _sink(rows, top, places, size, score, position)
         bar = top[0] if size == most else bar
+        index = _next_above(scores, index + 1, bar)
     for last in range(size - 1, 0, -1):
         score, position = top[last], places[last]
         top[last], places[last] = top[0], places[0]

@@ -112,12 +112,16 @@ class View:
             found = found[np.lexsort((found["backward"], found["relation"], ends, -found["weight"]))[:most]]
         return found
 
-    def nearest(self, query: Query, most: int, *, exact: bool = False) -> tuple[Array, Array, tuple[int, float, float]]:
+    def nearest(self, query: Query, most: int) -> tuple[Array, Array, tuple[int, float, float]]:
         """The passages nearest to a query and their cosines, best first, with the moments of cosines at large."""
-        small = exact or self.size <= scans.EXACT_SCAN
-        shortlist = self.size if small else max(16 * most, self.size // 128)
-        positions, values, sums = scans.cosines(self.passages, query, self.size, shortlist)
-        return *scans.best(self.passages, positions, values, most, -2.0), scans.moments(sums)
+        rows = self.passages
+        if self.size <= scans.EXACT_SCAN:
+            values = ordinary = scans.cosines(rows, positions := rows.visible.nonzero()[0], query)
+        else:
+            wanted = max(scans.SHORTLIST, 16 * most, self.size // 128)
+            positions, sample = scans.shortlist(rows, query, wanted, self.size)
+            values, ordinary = scans.cosines(rows, positions, query), scans.cosines(rows, sample, query)
+        return *scans.best(rows, positions, values, most, -2.0), scans.moments(ordinary)
 
     def best(self, scores: Array, most: int) -> tuple[Array, Array]:
         """The passages with the highest positive scores and those scores, best first."""

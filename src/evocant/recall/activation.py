@@ -98,6 +98,7 @@ class Strategy(Record, ABC):
     seeds: tuple[str, ...] | None = None
 
     name: ClassVar[str]
+    matches: ClassVar[int] = 200  # how many of the best passages, by words and by meaning, it needs to know
     CHECKS: ClassVar[Mapping[str, Check]] = {"seeds": checks.labels}
 
     @abstractmethod
@@ -106,6 +107,5 @@ class Strategy(Record, ABC):
 
 def from_cue(match: Match, position: int, words: int) -> Arrival:
     """An arrival straight from the cue. `words` has one bit for each word of the probe that the passage holds."""
-    held = {key for bit, key in enumerate(match.probe.words.tolist()) if words >> bit & 1}
-    shared = ", ".join(token for key, token in match.cue.words.items() if key in held)
+    shared = ", ".join([token for token, bit in match.bits.items() if words >> bit & 1])
     return Arrival(position, "words", shared) if shared else Arrival(position, "meaning")

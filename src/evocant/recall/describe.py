@@ -16,6 +16,7 @@ from evocant.recall.match import Probe, in_period
 from evocant.recall.pool import CENTRE_SCALE, Pool
 
 _short = inner(short)
+RANKED = 80
 _RIVALS = 6  # the best seeds, against which a candidate is older or newer
 
 
@@ -25,6 +26,9 @@ def describe(rows: Rows, probe: Probe, pool: Pool) -> None:
     scratch = np.empty(max(len(probe.words), 16), np.float32)
     centre = Query(pool.centre, 1 / CENTRE_SCALE, probe.query.signs)
     for slot in range(pool.counts[1], pool.counts[0]):
+        coming = pool.candidates[min(slot + 2, pool.counts[0] - 1)].position
+        k.prefetch_keys(k.segment_of(rows, coming), coming)
+        k.prefetch_vector(k.segment_of(rows, coming), coming)
         _words(rows, probe, pool, slot, scratch)
         _meaning(rows, probe, centre, pool.candidates[slot], pool.own[slot])
         _names(rows, probe, pool, slot)
@@ -45,12 +49,12 @@ def standard(probe: Probe, cosine: float) -> float:
 
 @inner
 def _rank(top: Array, score: float) -> float:
-    """1 for the best score, falling with the logarithm of the rank to 0 at the 200th."""
+    """1 for the best score, falling with the logarithm of the rank to 0 at the last of the RANKED."""
     low, high = 0, len(top)
     while low < high:
         middle = (low + high) >> 1
         low, high = (middle + 1, high) if top[middle] > score + 1e-4 else (low, middle)
-    return max(1 - math.log(1 + low) / math.log(200), 0.0)
+    return max(1 - math.log(1 + low) / math.log(RANKED), 0.0)
 
 
 @inner

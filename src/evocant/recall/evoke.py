@@ -47,6 +47,7 @@ def evoke(rows: Rows, probe: Probe, pool: Pool, slot: int, width: int, ties: Arr
     cells, terms = np.zeros(_CELLS, np.int32), np.empty(room, TIE_TERMS)
     found = Evoked(np.zeros(2, np.int64), cells, np.empty(room, np.int64), terms, np.empty(room, BOND))
     steering, holders = np.zeros(16, np.float32), np.empty((HUB, 2), np.int64)
+    k.prefetch_postings(rows, _held_keys(rows, position))
     _steering(rows, probe, position, steering)
     _follow(rows, probe, pool, position, steering, holders, found)
     promise = np.zeros(found.counts[0], np.float32)
@@ -63,6 +64,16 @@ def evoke(rows: Rows, probe: Probe, pool: Pool, slot: int, width: int, ties: Arr
         admit_one(rows, pool, newcomer)
     _collect(rows, pool, found, terms.view(np.float32), ties, bonds)
     return found.counts[1]  # type: ignore[no-any-return]
+
+
+@allocating
+def _held_keys(rows: Rows, position: int) -> Array:
+    segment = k.segment_of(rows, position)
+    start, end = k.held(segment, position)
+    held = np.empty(end - start, np.int64)
+    for index in range(start, end):
+        held[index - start] = k.holding(segment, index)[0]
+    return held
 
 
 @inner

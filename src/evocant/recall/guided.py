@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from evocant.model import checks
 from evocant.model.memory import Check
 from evocant.recall.activation import Outcome, Situation, Strategy
+from evocant.recall.describe import RANKED
 from evocant.recall.frontier import Frontier
 from evocant.recall.policy import Policy, shipped
 from evocant.recall.scoring import Fitted, Promise
@@ -40,6 +41,7 @@ class Guided(Strategy):
     weights: Policy | None = None
 
     name = "guided"
+    matches = RANKED
     NOUN = "The guided strategy"
     CHECKS: ClassVar[Mapping[str, Check]] = {
         **Strategy.CHECKS,

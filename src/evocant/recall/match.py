@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -64,6 +65,12 @@ class Match:
     @property
     def lexical(self) -> Array:
         return self.probe.lexical
+
+    @cached_property
+    def bits(self) -> dict[str, int]:
+        """The cue's words as typed and in order, each with its place in the probe."""
+        places = {key: bit for bit, key in enumerate(self.probe.words.tolist())}
+        return {token: places[key] for key, token in self.cue.words.items() if key in places}
 
     @property
     def unknown(self) -> float:
@@ -136,10 +143,8 @@ def _ordinary(count: int, total: float, squares: float) -> tuple[float, float]:
 
 def _names(view: View, cue: Cue) -> tuple[Array, Array]:
     """The runs of the cue that the view knows as names. One that lies inside a longer one weighs less."""
-    terms = np.fromiter(cue.spans, np.int64)
-    weights = _specificities(view.passages, terms, view.size)
-    known = np.flatnonzero(weights)
-    found = [(cue.spans[key], key, weight) for key, weight in zip(terms[known].tolist(), weights[known].tolist())]  # noqa: B905
+    weights = _specificities(view.passages, np.array(list(cue.spans), np.int64), view.size).tolist()
+    found = [(span, key, weight) for (key, span), weight in zip(cue.spans.items(), weights, strict=True) if weight]
     ranked = []
     for (start, end), key, weight in found:
         nested = any(a <= start and end <= b and b - a > end - start for (a, b), _, _ in found)

@@ -129,9 +129,9 @@ def _timely(rows: Rows, probe: Probe) -> Array:
 @allocating
 def _promise(rows: Rows, probe: Probe, positions: Array) -> Array:
     """A rough score, only to choose which passages are worth a full description."""
-    scores = np.empty(len(positions), np.float32)
+    scores = scans.cosines(rows, positions, probe.query)
     for index, position in enumerate(positions):
-        cosine = scans.cosine(k.segment_of(rows, position), position, probe.query)
+        cosine = scores[index]
         score = relative_score(probe, position)
         score += 0.2 * (cosine - probe.mean) / probe.spread if cosine == cosine else 0.4 * score
         scores[index] = score + in_period(probe.periods, rows.day[position], rows.day[position])

@@ -51,7 +51,7 @@ class Recaller:
         view, now = self.view(options), options.now or options.as_of or datetime.now(UTC)
         name = options.strategy.name
         vector = None if name == "lexical" else self.embed(view, cue, any_script=name in ("dense", "hybrid"))
-        match = Match.of(view, Cue.read(cue, now, vector), max(200, 4 * options.limit))
+        match = Match.of(view, Cue.read(cue, now, vector), max(options.strategy.matches, 4 * options.limit))
         bare = Situation(match, options, now, self.data)
         influences = (*evidence.influences(bare), *state.influences(bare, self.encoder))
         return replace(bare, influences=influences) if influences else bare

@@ -4,7 +4,9 @@ import math
 
 from evocant.analysis import dates
 from evocant.analysis.words import content
-from evocant.index import lookups
+from evocant.index import kernels as k
+from evocant.index.kernels import Rows, kernel
+from evocant.index.segment import Array
 from evocant.recall.cue import abridged
 from evocant.recall.match import Match
 from evocant.recall.policy import Policy
@@ -25,9 +27,7 @@ def signals(match: Match) -> tuple[str, dict[str, float]]:
     if match.cue.periods:  # a date is matched by `at`, and need not be written anywhere
         unknown &= set(content(dates.undated(abridged(match.cue.text))))
     asked, length = probe.total + len(unknown) * math.log(2 * view.size + 2), len(probe.words) + len(unknown)
-    held = lookups.values(view.passages, match.by_words[:_INSPECTED], probe.words) > 0
-    best, words = float((held @ probe.idf).max(initial=0)), int(held.sum(axis=1).max(initial=0))
-    phrases = lookups.values(view.passages, match.by_words[:_INSPECTED], probe.phrases) > 0
+    best, words, phrases = _most_held(view.passages, match.by_words[:_INSPECTED], probe.words, probe.idf, probe.phrases)
     strangers = sum(match.cue.words[key][0].isupper() for key in unknown)
     size = math.log1p(min(view.size, _LARGE)) / 5
     found = {
@@ -36,8 +36,8 @@ def signals(match: Match) -> tuple[str, dict[str, float]]:
         "words": math.log1p(words),
         "known": probe.total / asked,
         "strangers": math.log1p(strangers),
-        "name": float(probe.name_weights.max(initial=0)),
-        "phrases": math.log1p(phrases.sum(axis=1).max(initial=0)),
+        "name": max(probe.name_weights.tolist(), default=0.0),
+        "phrases": math.log1p(phrases),
         "length": math.log(max(length, _SHORT)),
         "size": size,
         "size_squared": size * size,
@@ -46,6 +46,21 @@ def signals(match: Match) -> tuple[str, dict[str, float]]:
         return "unembedded", found
     top = probe.top_cosines[:5].tolist()
     return "embedded", found | {"cosine": top[0], "cosines": sum(top) / len(top) * min(size, 1.0)}
+
+
+@kernel
+def _most_held(rows: Rows, positions: Array, words: Array, idf: Array, phrases: Array) -> tuple[float, int, int]:
+    """The most that any one of some passages holds: of the cue's idf, of its words, and of its phrases."""
+    most_idf, most_words, most_phrases = 0.0, 0, 0
+    for position in positions:
+        segment, rarity, held, paired = k.segment_of(rows, position), 0.0, 0, 0
+        for index, word in enumerate(words):
+            if k.details(segment, position, k.find(segment, word))[0]:
+                rarity, held = rarity + idf[index], held + 1
+        for phrase in phrases:
+            paired += k.details(segment, position, k.find(segment, phrase))[0] > 0
+        most_idf, most_words, most_phrases = max(most_idf, rarity), max(most_words, held), max(most_phrases, paired)
+    return most_idf, most_words, most_phrases
 
 
 def support(match: Match, policy: Policy) -> float:

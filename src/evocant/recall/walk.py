@@ -96,10 +96,10 @@ class Walk:
 
     def _ranked(self, tally: Array, foresight: list[Array]) -> Iterator[Activated]:
         trail, paths = Trail(self.situation, self.frontier), [level.paths.tolist() for level in self.levels]
-        order = np.argsort(-tally["activation"], kind="stable")[: np.count_nonzero(tally["activation"])]
+        activations = tally["activation"].tolist()
+        order = sorted(filter(activations.__getitem__, range(len(tally))), key=activations.__getitem__, reverse=True)
         for start in range(0, len(order), _NAMED_AT_ONCE):
-            slots = order[start : start + _NAMED_AT_ONCE]
-            best = list(zip(slots.tolist(), tally[slots].tolist(), strict=True))
+            best = [(slot, tally.item(slot)) for slot in order[start : start + _NAMED_AT_ONCE]]
             steps = [(tuple(paths[level][row]), slot) for slot, (_, _, level, row) in best]
             for (slot, (activation, _, level, row)), step, terms in zip(best, steps, self.scorer.terms(steps)):  # noqa: B905
                 for name, values in (

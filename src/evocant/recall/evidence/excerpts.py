@@ -6,7 +6,7 @@ import numpy as np
 
 from evocant.analysis import entries
 from evocant.analysis.words import TOKEN, word
-from evocant.index import lookups
+from evocant.index import lookups, scans
 from evocant.index.segment import Array
 from evocant.recall.cue import Cue
 from evocant.recall.match import Match
@@ -38,7 +38,7 @@ def _scored(match: Match, position: int) -> tuple[Array, Array]:
     parts = np.sort(lookups.holders(view.passages, view.entries["memory"][position], view.size)[:, 0])
     scores = match.lexical[parts] / probe.top_words[0] if len(probe.top_words) else np.zeros(len(parts))
     if len(probe.top_cosines) and probe.top_cosines[0] > 0:
-        scores = scores + np.fmax(lookups.cosines_at(view.passages, parts, probe.query), 0) / probe.top_cosines[0]
+        scores = scores + np.fmax(scans.cosines(view.passages, parts, probe.query), 0) / probe.top_cosines[0]
     return parts, scores
 
 

@@ -1,10 +1,9 @@
 """The index knows a tie only by its hash. This finds the words again, in the memory that the step came from."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from evocant.analysis import keys, names, passages
-from evocant.analysis.words import TOKEN, words
+from evocant.analysis.words import words, written
 from evocant.model import Memory
 
 
@@ -13,7 +12,7 @@ def spelled(key: int, sentences: int, passage: str, memory: Memory) -> str:
     term, is_name = key & ~keys.KIND, key & keys.KIND != keys.WORD
     for text in _places(sentences, passage, memory):
         if found := _name(term, text) if is_name else _phrase(term, text):
-            return " ".join(found.split())
+            return found
     return ""
 
 
@@ -29,7 +28,7 @@ def _name(term: int, text: str) -> str:
     runs = parts = [each.key for each in words(text)]
     for length in range(1, names.LONGEST + 1):
         if term in runs:
-            return _between(text, start := runs.index(term), start + length - 1)
+            return written(text, start := runs.index(term), start + length - 1)
         runs = list(map(keys.joined, runs, parts[length:]))
     return ""
 
@@ -40,14 +39,8 @@ def _phrase(term: int, text: str) -> str:
     for index, each in enumerate(words(text)):
         if not each.stop:
             if each.key == term:
-                return _between(text, index, index)
+                return written(text, index, index)
             if last and keys.joined(last[1], each.key) == term:
-                return _between(text, last[0], index)
+                return written(text, last[0], index)
             last = index, each.key
     return ""
-
-
-def _between(text: str, first: int, last: int) -> str:
-    """The text from one token to another, with its own punctuation."""
-    tokens = list(islice(TOKEN.finditer(text), first, last + 1))
-    return text[tokens[0].start() : tokens[-1].end()]

@@ -56,7 +56,7 @@ class Topic:
         """From 0 to the weight of the weightiest item."""
         agreed = np.minimum(self._lexical[positions] / self._enough, 1)
         if len(self._query.codes):
-            cosines = lookups.cosines_at(self._view.passages, positions, self._query)
+            cosines = scans.cosines(self._view.passages, positions, self._query)
             meant = np.clip((cosines - _UNRELATED) / (_RELATED - _UNRELATED), 0, 1)
             agreed = np.where(cosines == cosines, (agreed + meant) / 2, agreed)
         tied = [self._tied.get(copy, 0.0) for copy in self._view.entries["copy"][positions].tolist()]

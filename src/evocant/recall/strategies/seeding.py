@@ -68,7 +68,7 @@ def relevance(match: Match, positions: Array) -> Array:
     rows, probe = match.view.passages, match.probe
     scores = match.lexical[positions] / (probe.top_words[0] if len(probe.top_words) else 1)
     if len(match.by_meaning):
-        closeness = _closeness(match, lookups.cosines_at(rows, positions, probe.query))
+        closeness = _closeness(match, scans.cosines(rows, positions, probe.query))
         scores = scores + np.where(np.isnan(closeness), scores, closeness)
     named, weights = _subjects(rows, probe.names, probe.name_weights)
     if len(named):
