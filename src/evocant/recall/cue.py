@@ -46,7 +46,8 @@ _MANNERS = tuple(  # in the order of Manner's fields
         several=r"\b(what|which) (\w+ ){0,3}(\w+[^s\W]s (has|have|did|does|do|are|were)|are|were)\b"
         r"|\b(all|list|total|how many|in order|kinds|types)\b",
         present=r"\b(now|current\w*|latest|these days|today|still|nowadays|recent\w*)\b"
-        r"|^(?!.*\b(did|was|were|had|originally|used to|before|previous\w*)\b).*\b(is|are|do|does|should|can)\b",
+        r"|^(?!.*\b(did|was|were|had|originally|used to|before|previous\w*)\b)"
+        r"(.*\b(is|are|do|does|should|can|will|(what|who|where)['’]s)\b|(who|what) \w+s\b)",
         personal=r"\b(i|my|me)\b|我",
         addressed=r"\byou (said|told|mentioned|suggested|recommended|gave|provided|wrote)\b|\b(did you|remind me)\b",
     ).values()

@@ -19,6 +19,7 @@ from evocant.recall.terms import TIE_TERMS, TIES
 RARE = 40  # a word or phrase in more passages than this ties nothing together
 _WIDE_NAME = 64  # a name in more passages than this ties only what is in the pool, or matches the cue
 _ON_TOPIC = 3.0  # how much sooner a tied memory is taken in when it also has the cue's words
+_SHORT = 25  # words, less stop words
 _CELLS = 4096
 _short = inner(short)
 
@@ -53,9 +54,7 @@ def evoke(rows: Rows, probe: Probe, pool: Pool, slot: int, width: int, ties: Arr
     promise = np.zeros(found.counts[0], np.float32)
     for index in range(len(promise)):
         t = terms[index]
-        t.shared_many, t.shared_words = math.log1p(t.shared_many), math.log1p(t.shared_words)
-        t.shared_phrases, t.shared_title = math.log1p(t.shared_phrases), math.log1p(t.shared_title)
-        t.shared_words_steered = math.log1p(t.shared_words_steered)
+        _temper(t, _brevity(rows, position) * _brevity(rows, found.positions[index]))
         if slot_of(rows, pool, found.positions[index]) < 0:
             promise[index] = 3 * t.forward + 2 * t.forward_steered + 2 * t.backward + 2 * t.shared + t.title_in_text
             promise[index] += t.shared_steered + t.shared_rare + t.shared_words + t.shared_phrases
@@ -64,6 +63,22 @@ def evoke(rows: Rows, probe: Probe, pool: Pool, slot: int, width: int, ties: Arr
         admit_one(rows, pool, newcomer)
     _collect(rows, pool, found, terms.view(np.float32), ties, bonds)
     return found.counts[1]  # type: ignore[no-any-return]
+
+
+@inner
+def _brevity(rows: Rows, position: int) -> float:
+    return math.sqrt(_SHORT / max(rows.length[position], _SHORT))
+
+
+@inner
+def _temper(t: Record, brevity: float) -> None:
+    """Long passages share rare words by accident, so theirs count for less. Sums grow only as logarithms."""
+    t.shared_words, t.shared_words_steered = (
+        math.log1p(brevity * t.shared_words),
+        math.log1p(brevity * t.shared_words_steered),
+    )
+    t.shared_phrases, t.rarest_shared = math.log1p(brevity * t.shared_phrases), brevity * t.rarest_shared
+    t.shared_many, t.shared_title = math.log1p(t.shared_many), math.log1p(t.shared_title)
 
 
 @allocating

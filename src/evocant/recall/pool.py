@@ -27,7 +27,7 @@ CANDIDATE = np.dtype(
 )
 CENTRE_SCALE = 8192
 _NAMED = 12  # passages nominated for each name in the cue
-_CONVERSATIONS = 24  # best seeds whose neighbouring turns are nominated too
+_CONVERSATIONS = 16  # best seeds whose neighbouring turns are nominated too
 
 
 class Pool(NamedTuple):
