@@ -59,8 +59,8 @@ def test_the_best_come_in_order_with_ties_broken_by_id(view, most):
 def test_turns_follow_time_and_then_insertion_and_skip_what_is_hidden(corpus, view, thread):
     turns = [n for n in range(SIZE) if SHOWN[n] and corpus.memories[n].thread == thread]
     turns.sort(key=lambda n: corpus.memories[n].at)
-    assert lookups.turns_beside(view.passages, np.array(turns), 1).tolist() == [*turns[1:], -1]
-    assert lookups.turns_beside(view.passages, np.array(turns), -1).tolist() == [-1, *turns[:-1]]
+    before, after = np.array([lookups.turns_around(view.passages, turn) for turn in turns]).T.tolist()
+    assert (before, after) == ([turns[0], *turns[:-1]], [*turns[1:], turns[-1]])
 
 
 def test_the_holders_of_a_key_are_the_latest_visible_ones(corpus, view):
@@ -72,12 +72,15 @@ def test_the_holders_of_a_key_are_the_latest_visible_ones(corpus, view):
 
 @pytest.mark.parametrize("dimensions", [192, 384])  # an odd and an even number of 64-bit words
 def test_a_shortlist_by_sign_bits_finds_nearly_all_that_an_exact_scan_does(corpus_of, dimensions, monkeypatch):
-    monkeypatch.setattr(scans, "EXACT_SCAN", 0)
+    monkeypatch.setattr(scans, "SHORTLIST", 160)
     corpus = corpus_of(5000, dimensions)  # more than the sample of cosines
     view, agreed = corpus.view(corpus.table([4200])), []
     for cue in corpus.vectors[1:200:10]:
         query = view.query(cue)
-        exact, quick = view.nearest(query, 10, exact=True), view.nearest(query, 10)
+        exact = view.nearest(query, 10)
+        with monkeypatch.context() as patch:
+            patch.setattr(scans, "EXACT_SCAN", 0)
+            quick = view.nearest(query, 10)
         assert quick[2][0] < exact[2][0]  # fewer were compared
         agreed += np.isin(exact[0], quick[0]).tolist()
     assert np.mean(agreed) >= 0.98

@@ -8,7 +8,8 @@ import numpy as np
 from evocant.analysis import keys
 from evocant.health.findings import Case
 from evocant.index import kernels as k
-from evocant.index.kernels import Rows, inner, kernel
+from evocant.index.compiling import inner, kernel
+from evocant.index.kernels import Rows
 from evocant.index.segment import Array
 from evocant.index.view import View
 

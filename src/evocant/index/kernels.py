@@ -4,41 +4,21 @@ Nothing here returns or counts an entry that the mask hides. Results do not depe
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from llvmlite.ir import FunctionType, VoidType
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 
 from evocant.analysis.entries import CONTINUED
+from evocant.index.compiling import inner
 from evocant.index.segment import Array
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # one element of a structured array, whose fields numba reads as attributes
 Pointer = Any
-_MATH = {"reassoc", "contract", "arcp", "nsz"}  # sums may vectorise, while NaN and infinity keep their meaning
-_COMPILING: dict[str, Any] = {"error_model": "numpy", "fastmath": _MATH, "no_cfunc_wrapper": True}
 _CACHE_LINE = 64
 signed = cast(Callable[[Any], int], np.int64)  # numba makes a float of a sum of signed and unsigned integers
-
-
-def kernel(function: Function) -> Function:
-    """A compiled function that Python calls."""
-    return cast(Function, njit(cache=True, nogil=True, **_COMPILING)(function))
-
-
-def inner(function: Function) -> Function:
-    """A compiled function that only kernels call. It may not allocate, which spares it all reference counting."""
-    options: dict[str, Any] = _COMPILING | {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
-    return cast(Function, njit(**options)(function))
-
-
-def allocating(function: Function) -> Function:
-    """A compiled function that only kernels call, and that makes arrays of its own."""
-    return cast(Function, njit(no_cpython_wrapper=True, **_COMPILING)(function))
-
-
 primitive = cast(Callable[[Callable[..., Any]], Callable[..., Any]], intrinsic)
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from evocant.analysis.entries import KEY
 from evocant.analysis.packing import INCOMING, OUTGOING, link_end
 from evocant.index import kernels as k
-from evocant.index.kernels import Rows, inner, kernel
+from evocant.index.compiling import inner, kernel
+from evocant.index.kernels import Rows
 from evocant.index.segment import Array
 
 # `other` is the first passage of the memory at the far end, or -1 when that memory is absent or hidden.

@@ -6,7 +6,8 @@ import numpy as np
 
 from evocant.analysis.entries import COUNT
 from evocant.index import kernels as k
-from evocant.index.kernels import Pointer, Record, Rows, inner, kernel
+from evocant.index.compiling import inner, kernel
+from evocant.index.kernels import Pointer, Record, Rows
 from evocant.index.segment import Array, padded
 
 SATURATION, LENGTH_WEIGHT = 1.2, 0.6  # BM25's k1 and b
@@ -89,13 +90,13 @@ def cosine(segment: Record, position: int, query: Query) -> float:
 
 
 @inner
-def _hamming(signs: Pointer, start: int, query: Query) -> int:
-    distance, words = 0, len(query.signs)
+def _hamming(signs: Pointer, start: int, asked: Pointer, words: int) -> int:
+    distance = 0
     for word in range(0, words - 1, 2):  # in pairs, which keeps so short a loop from being vectorised
-        distance += k.popcount(signs[start + word] ^ query.signs[word])
-        distance += k.popcount(signs[start + word + 1] ^ query.signs[word + 1])
+        distance += k.popcount(signs[start + word] ^ asked[word])
+        distance += k.popcount(signs[start + word + 1] ^ asked[word + 1])
     if words & 1:
-        distance += k.popcount(signs[start + words - 1] ^ query.signs[words - 1])
+        distance += k.popcount(signs[start + words - 1] ^ asked[words - 1])
     return distance
 
 
@@ -110,10 +111,12 @@ def shortlist(rows: Rows, query: Query, most: int, passages: int) -> tuple[Array
     while (sampled + 1) * _SAMPLE < passages:
         sampled = 2 * sampled + 1
     bar, within, found, samples = len(query.codes), 0, 0, 0  # `within` counts those found that are within the bar
+    asked = k.pointer(k.signed(query.signs.ctypes.data), np.int64)
     for segment in rows.segments:
         signs, scales = k.pointer(segment.signs, np.int64), k.pointer(segment.scales, np.float32)
         for local in range(segment.entries if segment.width == len(query.codes) else 0):
-            distance = _hamming(signs, local * words, query)
+            distance = _hamming(signs, local * words, asked, words)
+            k.prefetch(segment.signs + 8 * words * local + 2048)
             chosen = (signs[local * words] * 0x2545F4914F6CDD1D >> 40) & sampled == 0
             if (distance <= bar or chosen) and rows.visible[segment.first + local] and scales[local] > 0:
                 drawn[samples], samples = segment.first + local, samples + chosen

@@ -10,6 +10,7 @@ import os
 import secrets
 import time
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -80,7 +81,11 @@ def load(folder: Path | None, feed: Feed) -> tuple[int, Iterator[tuple[int, Batc
     manifest = Manifest.read(folder, feed)
     if folder is None or not manifest.checksums:
         return feed.change, changes(feed, 0)
-    blocks = ((int(name), _read(folder / f"{name}.block", checksum)) for name, checksum in manifest.checksums.items())
+    with ThreadPoolExecutor(os.cpu_count()) as workers:  # checking the sums is most of the time that a load takes
+        read = workers.map(
+            _read, [folder / f"{name}.block" for name in manifest.checksums], manifest.checksums.values()
+        )
+    blocks = zip(map(int, manifest.checksums), read, strict=True)
     batches = (changes(feed, 0, _numbers(number)) if block is None else block for number, block in blocks)
     return manifest.change, chain.from_iterable(batches)
 

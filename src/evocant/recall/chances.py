@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from evocant.index.kernels import inner, kernel
+from evocant.index.compiling import inner, kernel
 from evocant.index.segment import Array
 
 # A candidate's activation; and the chance of its likeliest step, with the level and row of the path that it is from.

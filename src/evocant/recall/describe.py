@@ -9,7 +9,8 @@ from evocant.analysis import keys
 from evocant.analysis.packing import short
 from evocant.index import kernels as k
 from evocant.index import scans
-from evocant.index.kernels import Record, Rows, allocating, inner
+from evocant.index.compiling import allocating, inner
+from evocant.index.kernels import Record, Rows
 from evocant.index.scans import Query
 from evocant.index.segment import Array
 from evocant.recall.match import Probe, in_period

@@ -10,7 +10,8 @@ from evocant.analysis import keys
 from evocant.analysis.packing import short
 from evocant.index import kernels as k
 from evocant.index import scans
-from evocant.index.kernels import Record, Rows, allocating, inner
+from evocant.index.compiling import allocating, inner
+from evocant.index.kernels import Record, Rows
 from evocant.index.segment import Array
 from evocant.recall.match import HUB, Probe, relative_score, specificity
 from evocant.recall.pool import Pool, admit_one, slot_of
@@ -61,8 +62,29 @@ def evoke(rows: Rows, probe: Probe, pool: Pool, slot: int, width: int, ties: Arr
             promise[index] *= 1 + _ON_TOPIC * relative_score(probe, found.positions[index])
     for newcomer in scans.best(rows, found.positions, promise, width, 0.2)[0]:
         admit_one(rows, pool, newcomer)
+    for index in range(len(promise)):
+        if found.bonds[index].strength > 0 and slot_of(rows, pool, found.positions[index]) >= 0:
+            _setting(rows, probe, pool.candidates[slot].words, found.positions[index], found.bonds[index], terms[index])
     _collect(rows, pool, found, terms.view(np.float32), ties, bonds)
     return found.counts[1]  # type: ignore[no-any-return]
+
+
+@inner
+def _setting(rows: Rows, probe: Probe, covered: int, position: int, bond: Record, t: Record) -> None:
+    """Where the strongest key between two passages stands in each."""
+    segment, strength = k.segment_of(rows, position), min(bond.strength, 1.0)
+    sentences = k.details(segment, position, k.find(segment, bond.key))[1]
+    value = k.details(segment, position, k.find(segment, bond.key & ~keys.KIND))[0]
+    t.tie_opens = strength * (bond.sentences & 1)
+    t.tie_prominent = strength * scans.saturated(max(value, 1), rows.length[position], probe.average_length)
+    near = rest = 0.0
+    for word in range(len(probe.words)):
+        if not covered >> word & 1:
+            rest += probe.idf[word]
+            near += probe.idf[word] * (
+                k.details(segment, position, k.find(segment, probe.words[word]))[1] & sentences > 0
+            )
+    t.tie_near_cue = strength * 2 * near / (rest + 1)
 
 
 @inner

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evocant.index import kernels as k
-from evocant.index.kernels import Rows, inner, kernel
+from evocant.index.compiling import inner, kernel
+from evocant.index.kernels import Rows
 from evocant.index.segment import Array
 from evocant.recall import pool as pools
 from evocant.recall.activation import Situation

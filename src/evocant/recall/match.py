@@ -11,7 +11,8 @@ from evocant.analysis import keys
 from evocant.analysis.packing import AUTHOR
 from evocant.index import kernels as k
 from evocant.index import scans
-from evocant.index.kernels import Rows, inner, kernel
+from evocant.index.compiling import inner, kernel
+from evocant.index.kernels import Rows
 from evocant.index.scans import Query
 from evocant.index.segment import Array
 from evocant.index.view import NOWHERE, View

@@ -7,7 +7,8 @@ import numpy as np
 from evocant.analysis import keys
 from evocant.index import kernels as k
 from evocant.index import scans
-from evocant.index.kernels import Rows, allocating, inner, kernel
+from evocant.index.compiling import allocating, inner, kernel
+from evocant.index.kernels import Rows
 from evocant.index.segment import Array
 from evocant.recall.match import Match, Probe, in_period, relative_score
 from evocant.recall.terms import OWN_TERMS, OWN_WIDTH

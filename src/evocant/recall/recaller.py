@@ -69,5 +69,4 @@ class Recaller:
             return None
 
     def warm(self) -> None:
-        situation = self.situation("Why did it change last week?", Options())
-        situation.options.strategy.activate(situation)
+        self.recall("Why did it change last week?", Options(min_activation=0))

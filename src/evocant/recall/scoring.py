@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evocant.index.kernels import Rows, inner, kernel
+from evocant.index.compiling import inner, kernel
+from evocant.index.kernels import Rows
 from evocant.index.segment import Array
 from evocant.recall.chances import softmax
 from evocant.recall.frontier import Frontier, Path, Reached

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evocant.index.kernels import Record, Rows, allocating, inner, kernel
+from evocant.index.compiling import allocating, inner, kernel
+from evocant.index.kernels import Record, Rows
 from evocant.index.segment import Array
 from evocant.recall.describe import standard
 from evocant.recall.frontier import Reached

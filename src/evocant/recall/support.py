@@ -5,7 +5,8 @@ import math
 from evocant.analysis import dates
 from evocant.analysis.words import content
 from evocant.index import kernels as k
-from evocant.index.kernels import Rows, kernel
+from evocant.index.compiling import kernel
+from evocant.index.kernels import Rows
 from evocant.index.segment import Array
 from evocant.recall.cue import abridged
 from evocant.recall.match import Match

@@ -23,7 +23,7 @@ OWN = _groups(
 TIE = _groups(
     ties="forward forward_steered backward shared shared_steered shared_named shared_many shared_causal"
     " title_in_text title_steered shared_words shared_words_steered shared_title shared_phrases rarest_shared"
-    " shared_rare",
+    " shared_rare tie_opens tie_prominent tie_near_cue",
 )
 # Of a memory and the path as a whole.
 PATH = _groups(

@@ -26,10 +26,13 @@ def is_chat(suite: Suite) -> bool:
 
 
 def curriculum(suites: Sequence[Suite], stores: Stores) -> list[Lesson]:
-    """A suite counts by the square root of its cues, so that neither a large one nor a small one decides alone."""
+    """A suite counts by the fourth root of its cues, so that a large one does not drown the rest."""
     taught: list[Lesson] = []
     for suite in suites:
-        weight, sample = 15 * min(len(suite.cases), _MOST_CUES) ** 0.5, suite.only("fit", _SAMPLE)
+        weight, sample = (
+            min(55 * min(len(suite.cases), _MOST_CUES) ** 0.25, 4 * len(suite.cases)),
+            suite.only("fit", _SAMPLE),
+        )
         taught += lessons(suite.only("fit", _MOST_CUES), stores, weight)
         taught += lessons(sample, stores, 0.3 * weight, embedded=False)
         if not is_chat(suite):

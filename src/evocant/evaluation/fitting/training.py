@@ -12,7 +12,7 @@ from evocant.recall.policy import Policy
 from evocant.recall.terms import GATES, GROUP_OF
 
 _ROUGH_LESSONS = 400
-TOUR_SHARE = 0.3
+TOUR_SHARE = 0.2
 
 
 def train(lessons: Sequence[Lesson], base: Policy | None) -> Array:

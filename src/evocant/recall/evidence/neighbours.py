@@ -11,7 +11,8 @@ from evocant.analysis.packing import INCOMING, OUTGOING, link_end
 from evocant.analysis.words import content
 from evocant.index import kernels as k
 from evocant.index import lookups
-from evocant.index.kernels import Rows, inner, kernel
+from evocant.index.compiling import inner, kernel
+from evocant.index.kernels import Rows
 from evocant.index.segment import Array
 from evocant.index.view import View
 

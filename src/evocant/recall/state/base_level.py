@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from evocant.analysis.entries import NO_TIME
-from evocant.index.kernels import Rows, kernel
+from evocant.index.compiling import kernel
+from evocant.index.kernels import Rows
 from evocant.index.segment import Array
 from evocant.model import checks
 from evocant.recall.activation import Situation

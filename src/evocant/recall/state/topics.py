@@ -9,7 +9,8 @@ from evocant.analysis.entries import PHRASE
 from evocant.analysis.words import content
 from evocant.index import kernels as k
 from evocant.index import lookups, scans
-from evocant.index.kernels import Rows, kernel
+from evocant.index.compiling import kernel
+from evocant.index.kernels import Rows
 from evocant.index.segment import Array
 from evocant.index.view import NOWHERE, View
 from evocant.model import ModelUnavailableError

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from evocant.index import kernels as k
-from evocant.index.kernels import Record, Rows, inner, kernel
+from evocant.index.compiling import inner, kernel
+from evocant.index.kernels import Record, Rows
 from evocant.index.segment import Array
 
 # An outcome's run of `keys` holds its `ids` memories (helpful, unhelpful, passed, the rest) and then its cue's words.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evocant.analysis import entries as e
-from evocant.index.kernels import kernel
+from evocant.index.compiling import kernel
 from evocant.index.segment import Array
 from evocant.index.view import NOWHERE
 from evocant.model import checks

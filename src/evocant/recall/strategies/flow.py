@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evocant.index.kernels import inner, kernel
+from evocant.index.compiling import inner, kernel
 from evocant.index.segment import Array
 from evocant.recall.activation import Arrival
 from evocant.recall.strategies.graph import Graph, grown

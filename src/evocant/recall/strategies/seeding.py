@@ -8,7 +8,8 @@ import numpy as np
 from evocant.analysis import keys
 from evocant.index import kernels as k
 from evocant.index import lookups, scans
-from evocant.index.kernels import Rows, kernel
+from evocant.index.compiling import kernel
+from evocant.index.kernels import Rows
 from evocant.index.segment import Array
 from evocant.index.view import View
 from evocant.recall.activation import Arrival, from_cue

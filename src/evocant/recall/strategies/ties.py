@@ -12,7 +12,8 @@ from evocant.analysis import keys
 from evocant.analysis.entries import BIDIRECTIONAL
 from evocant.analysis.packing import INCOMING, OUTGOING, link_end
 from evocant.index import kernels as k
-from evocant.index.kernels import Record, Rows, inner, kernel
+from evocant.index.compiling import inner, kernel
+from evocant.index.kernels import Record, Rows
 from evocant.index.segment import Array
 from evocant.recall.match import specificity
 
