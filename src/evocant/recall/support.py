@@ -12,10 +12,22 @@ from evocant.recall.cue import abridged
 from evocant.recall.match import Match
 from evocant.recall.policy import Policy
 
-# The fit places the bias so that this much support leaves under one answerable cue in a hundred below it.
+# The fit places the bias so that this much support leaves about one answerable cue in a hundred below it.
 ENOUGH = 0.2
 # Signals that can only count in favour, whatever a fit on correlated ones would make of them.
-FAVOURABLE = ("cover", "words", "known", "name", "phrases", "cosine", "cosines")
+FAVOURABLE = (
+    "cover",
+    "words",
+    "known",
+    "name",
+    "long_name",
+    "phrases",
+    "bm25",
+    "author",
+    "personal",
+    "cosine",
+    "cosines",
+)
 _INSPECTED = 8
 _LARGE = 3000  # passages; about the largest view fitted on, so no more is asked of a cue in a larger one
 _SHORT = 4  # words; a cue of fewer is judged as one of this many
@@ -29,6 +41,8 @@ def signals(match: Match) -> tuple[str, dict[str, float]]:
         unknown &= set(content(dates.undated(abridged(match.cue.text))))
     asked, length = probe.total + len(unknown) * math.log(2 * view.size + 2), len(probe.words) + len(unknown)
     best, words, phrases = _most_held(view.passages, match.by_words[:_INSPECTED], probe.words, probe.idf, probe.phrases)
+    first_person, turns = _voice(view.passages, match.by_words[:_INSPECTED], match.by_meaning[:_INSPECTED])
+    names, spans = zip(probe.names.tolist(), probe.name_weights.tolist(), strict=True), match.cue.spans
     strangers = sum(match.cue.words[key][0].isupper() for key in unknown)
     size = math.log1p(min(view.size, _LARGE)) / 5
     found = {
@@ -38,6 +52,11 @@ def signals(match: Match) -> tuple[str, dict[str, float]]:
         "known": probe.total / asked,
         "strangers": math.log1p(strangers),
         "name": max(probe.name_weights.tolist(), default=0.0),
+        "long_name": max((weight for name, weight in names if spans[name][1] > spans[name][0] + 1), default=0.0),
+        "author": float(any(probe.authors.tolist())),
+        "personal": first_person * probe.manner.personal,
+        "conversation": turns,
+        "bm25": math.log1p(sum(probe.top_words[:1].tolist()) / math.log(view.size + 2)),
         "phrases": math.log1p(phrases),
         "length": math.log(max(length, _SHORT)),
         "size": size,
@@ -62,6 +81,17 @@ def _most_held(rows: Rows, positions: Array, words: Array, idf: Array, phrases: 
             paired += k.details(segment, position, k.find(segment, phrase))[0] > 0
         most_idf, most_words, most_phrases = max(most_idf, rarity), max(most_words, held), max(most_phrases, paired)
     return most_idf, most_words, most_phrases
+
+
+@kernel
+def _voice(rows: Rows, by_words: Array, by_meaning: Array) -> tuple[float, float]:
+    """How far the best matches are in the first person, and what share of them are turns of a conversation."""
+    first_person, turns, count = 0.0, 0, max(len(by_words) + len(by_meaning), 1)
+    for positions in (by_words, by_meaning):
+        for position in positions:
+            entry = rows.entries[position]
+            first_person, turns = first_person + min(entry.first_person / 10, 1.0), turns + (entry.thread != 0)
+    return first_person / count, turns / count
 
 
 def support(match: Match, policy: Policy) -> float:
