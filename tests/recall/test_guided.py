@@ -47,6 +47,24 @@ def test_an_answer_is_found_by_the_question_before_it(store):
     assert "t2" in ids(store.recall("Which kiln was ordered for the studio?", min_activation=0, limit=2))
 
 
+def test_a_turn_that_only_its_neighbours_explain_is_not_said_to_match_by_meaning(plain):
+    turns = ["Which kiln did you order?", "The big Rohde."]
+    plain.remember_many({"id": f"t{n}", "text": text, "thread": "chat"} for n, text in enumerate(turns))
+    assert plain.recall("kiln order", min_activation=0).hits[1].path[-1].via == "turn"
+
+
+def test_of_two_like_matches_the_one_that_leads_on_to_the_rest_of_the_cue_wins(store):
+    remake = {"id": "remake", "title": "Salt Harbour", "text": "Salt Harbour is a 1987 film directed by Noor Malik."}
+    store.remember_many([FILM, DIRECTOR, remake])
+
+    def lead(**settings):
+        hits = {hit.id: hit for hit in store.recall(CUE, min_activation=0, strategy={"name": "guided", **settings}).hits}
+        return hits["film"].terms.get("foresight", 0) - hits["remake"].terms.get("foresight", 0)
+
+    assert lead() > 0.5
+    assert lead(without=["foresight"]) == pytest.approx(0, abs=1e-5)
+
+
 def test_a_date_in_the_cue_picks_between_like_memories(store):
     for month, result in (("03", "late"), ("06", "clean"), ("09", "short")):
         store.remember(f"The stock audit came back {result}.", id=month, at=f"2026-{month}-10")

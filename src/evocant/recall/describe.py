@@ -241,6 +241,8 @@ def _neighbours(rows: Rows, probe: Probe, pool: Pool, slot: int, scratch: Array)
     while before2 >= 0 and depth < 4:
         before2, depth = k.turn_beside(rows, before2, -1) if depth < 3 else -1, depth + 1
     t.opens_thread = 1 - depth / 4
+    # Someone who asks about themselves wants what they said, and not what they were answered.
+    t.personal_asked, t.personal_opens = t.asked_words * probe.manner.personal, t.opens_thread * probe.manner.personal
 
 
 @inner

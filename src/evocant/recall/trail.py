@@ -5,13 +5,14 @@ from evocant.recall.activation import Arrival, Situation, from_cue
 from evocant.recall.frontier import Frontier, Path
 
 _ALIKE = 0.4  # two memories less alike than this are not tied by meaning
+_NEAR = 3  # so many of the best matches by meaning need no other account
 _TIED = 0.1  # a weaker bond than this is no account of a step
 
 
 class Trail:
     def __init__(self, situation: Situation, frontier: Frontier) -> None:
         self._situation, self._reached = situation, frontier.reached
-        self._positions, self._words = frontier.positions, frontier.pool.candidates["words"]
+        self._positions, self._candidates = frontier.positions, frontier.pool.candidates
         self._known: dict[tuple[Path, int], tuple[Arrival, ...]] = {}
 
     def of(self, path: Path, slot: int) -> tuple[Arrival, ...]:
@@ -28,8 +29,13 @@ class Trail:
         return self._known[path, slot]
 
     def _first(self, slot: int) -> tuple[Arrival]:
-        position = self._positions.item(slot)
-        return (self._told(None, position) or from_cue(self._situation.match, position, self._words.item(slot)),)
+        position, match = self._positions.item(slot), self._situation.match
+        arrival = self._told(None, position) or from_cue(match, position, self._candidates["words"].item(slot))
+        if arrival.via == "meaning" and self._candidates["thread"].item(slot):
+            near = match.by_meaning[:_NEAR].tolist()
+            if position not in near and any(turn >= 0 and match.lexical[turn] for turn in self._candidates["beside"][slot]):
+                return (Arrival(position, "turn"),)  # it is the turns around it that match
+        return (arrival,)
 
     def _told(self, origin: int | None, position: int) -> Arrival | None:
         for influence in self._situation.influences:

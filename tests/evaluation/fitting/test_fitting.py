@@ -10,6 +10,7 @@ from evocant.evaluation.fitting import curriculum, losses
 from evocant.evaluation.fitting.lessons import guided_tour, own_walk
 from evocant.evaluation.stores import Stores
 from evocant.evaluation.suites import load_suite
+from evocant.recall.guided import Guided
 from evocant.recall.policy import Policy, shipped
 
 
@@ -43,6 +44,16 @@ def test_a_gradient_agrees_with_finite_differences(both, name):
     direction = np.random.default_rng(0).normal(size=start.shape) * 1e-4
     slope = (both[name](start + direction)[0] - both[name](start - direction)[0]) / 2
     assert (both[name](start)[1] * direction).sum() == pytest.approx(slope, rel=0.01)
+
+
+def test_the_loss_judges_the_very_activations_that_the_walk_gives(lessons, monkeypatch):
+    judged = []
+    monkeypatch.setattr(losses, "_judged", lambda activation, *_: judged.append(activation) or (0.0, activation))
+    monkeypatch.setattr("evocant.evaluation.fitting.lessons._RIVALS", 1000)
+    for lesson in lessons[:10]:
+        losses.whole_walk([(lesson, own_walk(lesson, shipped()))])(tables(shipped()))
+        walked = [each.activation for each in Guided().activate(lesson.situation).ranked]
+        assert np.sort(judged.pop())[::-1][:5] == pytest.approx(walked[:5], abs=1e-3)
 
 
 def test_a_few_cues_adjust_the_shipped_weights_toward_themselves(suite, both, tmp_path):

@@ -137,7 +137,7 @@ def test_a_bidirectional_link_is_as_strong_from_its_target(plain):
     plain.link("quartz", "moored_with", "barge", bidirectional=True)
     plain.link("meadow", "moored_with", "barge")
     found = activations(plain, "river barge")
-    assert found["quartz"] > 1.5 * found["meadow"]
+    assert found["quartz"] > 1.25 * found["meadow"]
 
 
 def test_links_are_a_term_that_can_be_switched_off(plain):

@@ -61,7 +61,7 @@ def test_priority_decides_between_goals(store):
 @pytest.mark.parametrize("goal", ["q3", {"tags": ["q3"]}, "aim"])
 def test_a_goal_can_be_a_tag_or_a_stored_memory(store, goal):
     filled(store, VENUES, view={"tags": ["q3"]})
-    store.remember("Lift morale.", id="aim", kind="goal", tags=["q3"])
+    store.remember("Raise morale.", id="aim", kind="goal", tags=["q3"])
     assert first(store, WHERE, goals=[goal]).id == "view"
 
 
