@@ -58,7 +58,9 @@ def test_of_two_like_matches_the_one_that_leads_on_to_the_rest_of_the_cue_wins(s
     store.remember_many([FILM, DIRECTOR, remake])
 
     def lead(**settings):
-        hits = {hit.id: hit for hit in store.recall(CUE, min_activation=0, strategy={"name": "guided", **settings}).hits}
+        hits = {
+            hit.id: hit for hit in store.recall(CUE, min_activation=0, strategy={"name": "guided", **settings}).hits
+        }
         return hits["film"].terms.get("foresight", 0) - hits["remake"].terms.get("foresight", 0)
 
     assert lead() > 0.5

@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _MATH = {"reassoc", "contract", "arcp", "nsz"}  # sums may vectorise, while NaN and infinity keep their meaning
@@ -17,33 +17,34 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": _MATH, "no_cfunc
 def kernel(function: Function) -> Function:
     """A compiled function that Python calls."""
     dispatcher: Any = njit(nogil=True, **_OPTIONS)(function)
-    dispatcher._cache = _Cache(function)  # as `cache=True` does, with numba's own class
+    dispatcher._cache = _Cache(function)  # type: ignore[no-untyped-call]
     return cast(Function, dispatcher)
 
 
 def inner(function: Function) -> Function:
     """A compiled function that only kernels call. It may not allocate, which spares it all reference counting."""
-    options = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False, "forceinline": True}
     return cast(Function, njit(**options)(function))
 
 
 def allocating(function: Function) -> Function:
     """A compiled function that only kernels call, and that makes arrays of its own."""
-    return cast(Function, njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
+    return cast(Function, njit(**options)(function))
 
 
 class _Cache(FunctionCache):
-    """This leans on numba's internals, which is why pyproject.toml bounds its version."""
+    """What `cache=True` gives, with two changes. It leans on numba's internals, so pyproject.toml bounds its version."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """numba would first import all that compiling needs, which takes a quarter of a new process's first recall."""
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)  # type: ignore[no-untyped-call]
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         """numba watches only a kernel's own file, and would run stale code after a change to one that it calls."""
-        return *super()._index_key(sig, codegen), _last_edit()
+        return *super()._index_key(sig, codegen), _last_edit()  # type: ignore[no-untyped-call]
 
 
 @cache

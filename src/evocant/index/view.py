@@ -115,6 +115,8 @@ class View:
     def nearest(self, query: Query, most: int) -> tuple[Array, Array, tuple[int, float, float]]:
         """The passages nearest to a query and their cosines, best first, with the moments of cosines at large."""
         rows = self.passages
+        if not len(query.codes):
+            return NOWHERE, np.zeros(0, np.float32), (0, 0.0, 0.0)
         if self.size <= scans.EXACT_SCAN:
             values = ordinary = scans.cosines(rows, positions := rows.visible.nonzero()[0], query)
         else:

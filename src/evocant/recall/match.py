@@ -1,9 +1,10 @@
 """A cue set against a view: how rare its words and names are there, and the passages that match it best."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, Self
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from evocant.index.compiling import inner, kernel
 from evocant.index.kernels import Rows
 from evocant.index.scans import Query
 from evocant.index.segment import Array
-from evocant.index.view import NOWHERE, View
+from evocant.index.view import View
 from evocant.recall.cue import Cue, Manner
 
 MOST_WORDS, MOST_NAMES = 62, 16  # sets of them are kept as the bits of one integer
@@ -24,7 +25,7 @@ HUB = 512  # a name is counted up to here; past it, all hubs are alike
 _PRIOR_COUNT, _PRIOR_MEAN, _PRIOR_SPREAD = 8, 0.08, 0.1
 _WIDER = 20
 _joined = inner(keys.joined)
-_NO_SCORES = np.zeros(0, np.float32)
+Best = TypeVar("Best", bound=tuple[Any, ...])  # positions come first
 
 
 class Probe(NamedTuple):
@@ -80,27 +81,34 @@ class Match:
 
     @classmethod
     def of(cls, view: View, cue: Cue, most: int = 200) -> Self:
-        rows, asked = view.passages, np.array(list(cue.words), np.int64)
-        kept, words, authors, idf, fans, absent = _weigh_words(rows, asked, view.size)
+        rows, typed, query = view.passages, list(cue.words.values()), view.query(cue.vector)
+        places, words, authors, idf, fans, absent = _weigh_words(rows, np.array(list(cue.words), np.int64), view.size)
         lexical = scans.bm25(rows, np.concatenate([words, authors]), np.concatenate([idf, idf]), view.average_length)
-        by_words, top_words = view.best(lexical, most)
-        if _crowded(rows, by_words, most):
-            by_words, top_words = view.best(lexical, _WIDER * most)
-        query = view.query(cue.vector)
-        by_meaning, top_cosines, moments = NOWHERE, _NO_SCORES, (0, 0.0, 0.0)
-        if len(query.codes):
-            by_meaning, top_cosines, moments = view.nearest(query, most)
-            if _crowded(rows, by_meaning, most):
-                by_meaning, top_cosines, moments = view.nearest(query, _WIDER * most)
-        typed, rarities = list(cue.words.values()), idf.tolist()
-        common = (bit for bit, author in enumerate(authors.tolist()) if not author)
+        by_words, top_words = _uncrowded(view, partial(view.best, lexical), most)
+        by_meaning, top_cosines, moments = _uncrowded(view, partial(view.nearest, query), most)
+        (names, name_weights), (mean, spread), rarities = _names(view, cue), _ordinary(*moments), idf.tolist()
+        in_text = (bit for bit, author in enumerate(authors.tolist()) if not author)
         probe = Probe(
-            *(words, idf, fans, sum(cue.capitalises(typed[kept.item(bit)]) << bit for bit in common), authors),
-            np.array(cue.phrases[:MOST_WORDS], np.int64),
-            *_names(view, cue),
-            np.array(cue.periods, float).reshape(-1, 3),
-            *(query, lexical, top_words, top_cosines, sum(rarities) + 1e-6, sum(r * r for r in rarities) + 1e-6),
-            *(*_ordinary(*moments), view.size, view.average_length, cue.manner),
+            words=words,
+            idf=idf,
+            fans=fans,
+            capitalised=sum(cue.capitalises(typed[places.item(bit)]) << bit for bit in in_text),
+            authors=authors,
+            phrases=np.array(cue.phrases[:MOST_WORDS], np.int64),
+            names=names,
+            name_weights=name_weights,
+            periods=np.array(cue.periods, float).reshape(-1, 3),
+            query=query,
+            lexical=lexical,
+            top_words=top_words,
+            top_cosines=top_cosines,
+            total=sum(rarities) + 1e-6,
+            squares=sum(rarity * rarity for rarity in rarities) + 1e-6,
+            mean=mean,
+            spread=spread,
+            size=view.size,
+            average_length=view.average_length,
+            manner=cue.manner,
         )
         return cls(view, cue, probe, by_words, by_meaning, tuple(absent.tolist()))
 
@@ -131,9 +139,11 @@ def _weigh_words(rows: Rows, asked: Array, size: int) -> tuple[Array, Array, Arr
     return places[:found], words, named, idf, fans, absent[:missing]
 
 
-def _crowded(rows: Rows, best: Array, most: int) -> bool:
-    """Whether copies of one text, or the passages of a few long memories, have taken most of the places."""
-    return len(best) == most and 10 * len(set(rows.entries["copy"][best].tolist())) < most
+def _uncrowded(view: View, best: Callable[[int], Best], most: int) -> Best:
+    """Look further when copies of one text, or the passages of a few long memories, have taken most of the places."""
+    found = best(most)
+    crowded = len(found[0]) == most and 10 * len(set(view.entries["copy"][found[0]].tolist())) < most
+    return best(_WIDER * most) if crowded else found
 
 
 def _ordinary(count: int, total: float, squares: float) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from evocant.recall.cue import abridged
 from evocant.recall.match import Match
 from evocant.recall.policy import Policy
 
-# The fit places the bias so that this much support leaves about one answerable cue in a hundred below it.
+# The fit places the bias so that this much support leaves few answerable cues below it.
 ENOUGH = 0.2
 # Signals that can only count in favour, whatever a fit on correlated ones would make of them.
 FAVOURABLE = (

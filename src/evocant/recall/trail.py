@@ -33,7 +33,9 @@ class Trail:
         arrival = self._told(None, position) or from_cue(match, position, self._candidates["words"].item(slot))
         if arrival.via == "meaning" and self._candidates["thread"].item(slot):
             near = match.by_meaning[:_NEAR].tolist()
-            if position not in near and any(turn >= 0 and match.lexical[turn] for turn in self._candidates["beside"][slot]):
+            if position not in near and any(
+                turn >= 0 and match.lexical[turn] for turn in self._candidates["beside"][slot]
+            ):
                 return (Arrival(position, "turn"),)  # it is the turns around it that match
         return (arrival,)
 

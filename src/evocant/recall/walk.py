@@ -100,7 +100,7 @@ class Walk:
         order = sorted(filter(activations.__getitem__, range(len(tally))), key=activations.__getitem__, reverse=True)
         for start in range(0, len(order), _NAMED_AT_ONCE):
             best = [(slot, tally.item(slot)) for slot in order[start : start + _NAMED_AT_ONCE]]
-            steps = [(tuple(paths[level][row]), slot) for slot, (_, _, level, row) in best]
+            steps: list[tuple[Path, int]] = [(tuple(paths[level][row]), slot) for slot, (_, _, level, row) in best]
             for (slot, (activation, _, level, row)), step, terms in zip(best, steps, self.scorer.terms(steps)):  # noqa: B905
                 for name, values in (
                     ("foresight", foresight[level][row]),

@@ -34,9 +34,6 @@ def upgrade(database: Database) -> dict[str, int]:
     """Bring a store to the current format, all or nothing, and return its settings. A current one is only read."""
     with database.reading() as session:
         settings = _settings(session)
-        incomplete = settings["format"] and database.path and schema.tallies.name not in database.tables(session)
-    if incomplete:
-        _complete(database)
     if settings["format"] == current():
         return settings
     with database.writing(None) as session:
@@ -45,30 +42,6 @@ def upgrade(database: Database) -> dict[str, int]:
             migration(session)
         session.set("format", current())
         return session.settings()
-
-
-def _complete(database: Database) -> None:
-    """For stores made by unreleased builds; it goes before the release."""
-    from evocant.store import codec, reading, tallies
-    from evocant.store.sql import batches
-
-    with database.writing(None) as session:
-        if schema.tallies.name in database.tables(session):
-            return
-        for table in (schema.facets, schema.tallies):
-            session.cursor.execute(str(CreateTable(table).compile(dialect=database.dialect)))
-        database.tune(session)
-        for (name,) in session.cursor.execute("SELECT namespace FROM evocant_namespaces").fetchall():
-            session.namespace, tally = name, tallies.Tally()
-            for table in (schema.links, schema.versions):
-                sql = f"SELECT number, until, audience FROM {table.name} WHERE namespace = ?"
-                rows = session.cursor.execute(sql, [name]).fetchall()
-                for _, until, audience in rows:
-                    tally.add(table, until, audience)
-            tally.save(session)
-            for batch in batches(row[0] for row in rows):
-                found = reading.load(session, batch).items()
-                session.insert(schema.facets, [(name, code, n) for n, m in found for code in codec.facet_codes(m)])
 
 
 def _settings(session: Session) -> dict[str, int]:

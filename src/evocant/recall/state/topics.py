@@ -12,7 +12,7 @@ from evocant.index import lookups, scans
 from evocant.index.compiling import kernel
 from evocant.index.kernels import Rows
 from evocant.index.segment import Array
-from evocant.index.view import NOWHERE, View
+from evocant.index.view import View
 from evocant.model import ModelUnavailableError
 from evocant.recall.cue import abridged, in_latin_script
 
@@ -47,7 +47,7 @@ class Topic:
             self._tied[copy] = max(self._tied.get(copy, 0.0), weight)
             near.append(position)
         self._query = scans.Query.of(self._vector(texts, encoder))
-        by_meaning = view.nearest(self._query, _NOMINEES)[0] if len(self._query.codes) else NOWHERE
+        by_meaning = view.nearest(self._query, _NOMINEES)[0]
         by_words = self._match_words(texts)
         nominees = np.concatenate([np.array(near[: 4 * _NOMINEES], np.int64), by_words, by_meaning])
         nominees = nominees[view.passages.visible[nominees]]
