@@ -34,7 +34,7 @@ def allocating(function: Function) -> Function:
 
 
 class _Cache(FunctionCache):
-    """What `cache=True` gives, with two changes. It leans on numba's internals, so pyproject.toml bounds its version."""
+    """What `cache=True` gives, with two changes. It uses numba internals, so the version is pinned."""
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         """numba would first import all that compiling needs, which takes a quarter of a new process's first recall."""
