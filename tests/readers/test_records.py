@@ -36,7 +36,7 @@ def test_dots_reach_into_wrapped_json(read):
     assert (row.text, row.author) == ("Leak", "Ines")
 
 
-@pytest.mark.parametrize(("name", "content"), [("t.csv", "Item,Price\nTea,2\n"), ("t.json", [{"Item": 1, "Price": 2}])])
+@pytest.mark.parametrize(("name", "content"), [("t.csv", "Item,Price\n1,2\n"), ("t.json", [{"Item": 1, "Price": 2}])])
 def test_with_no_text_column_the_message_lists_the_columns(plain, folder, name, content):
     with pytest.raises(EvocantError, match=r"'Item', 'Price'.*columns"):
         plain.add(folder({name: content}) / name)

@@ -59,10 +59,13 @@ def no_text_column(names: Iterable[str]) -> UnsuitedError:
 
 
 class Records:
-    """Reads the rows of one file. `rows` may be called twice: a later date can settle the order of an earlier one."""
+    """Reads the rows of one file. `rows` may be called twice: a later date can settle the order of an earlier one.
 
-    def __init__(self, source: Source, rows: Callable[[], Iterator[Row]]) -> None:
-        self._source, self._rows = source, rows
+    With `whole`, no column holds the text, and each row is written out as lines of "Column: value".
+    """
+
+    def __init__(self, source: Source, rows: Callable[[], Iterator[Row]], *, whole: bool = False) -> None:
+        self._source, self._rows, self._whole = source, rows, whole
         self._columns = lru_cache(maxsize=64)(lambda names: columns_of(names, source.options.columns))
         self._others: set[str] = set()
         self._unseen = {name for name in source.options.columns if name != "text"}
@@ -115,7 +118,7 @@ class Records:
             return None
         columns = self._columns(tuple(row))
         parts = [_at(row, column) for column in columns.get("text", ())]
-        text = "\n\n".join(filter(str.strip, map(_text, parts)))
+        text = _written_out(row, columns) if self._whole else "\n\n".join(filter(str.strip, map(_text, parts)))
         if not text and "title" in columns and _has_any(row, columns.get("text", ())):
             text = _text(_at(row, columns["title"])).strip()  # such as a ticket with no description
         if not text:
@@ -126,7 +129,7 @@ class Records:
         if foreign := [name for name, value in fields.items() if value is not None and self._foreign(name, value)]:
             fields = {name: value for name, value in fields.items() if name not in foreign}
             columns = {name: column for name, column in columns.items() if name not in foreign}
-        used = {plain_name(column) for column in (*columns["text"], *map(str, columns.values()), "namespace")}
+        used = set(map(plain_name, (*columns.get("text", ()), *map(str, columns.values()), "namespace")))
         rest = {key: value for key, value in row.items() if plain_name(key) not in used and value not in (None, "")}
         if rest:
             fields["metadata"] = rest | checks.json_object("metadata", fields.get("metadata") or {})
@@ -194,6 +197,12 @@ def _at(row: Mapping[str, Any], column: str) -> Any:
 def _has_any(row: Mapping[str, Any], columns: Iterable[str]) -> bool:
     """Whether a row has one of these columns, if only with no value."""
     return not {plain_name(column.partition(".")[0]) for column in columns}.isdisjoint(map(plain_name, row))
+
+
+def _written_out(row: Mapping[str, str], columns: Mapping[str, Any]) -> str:
+    """Every filled cell, but for those that say where the row is kept and who may see it."""
+    apart = "namespace", plain_name(columns.get("readers", "readers"))
+    return "\n".join(f"{name}: {cell}" for name, cell in row.items() if cell and plain_name(name) not in apart)
 
 
 def _text(value: object) -> str:

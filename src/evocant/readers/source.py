@@ -106,7 +106,8 @@ class Source:
         if self.head in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
             return ""
         named = self.options.encoding or declared
-        found = decoded(self.head, "utf-8", named)
+        shifted = named and "2022" in named and self.head.isascii()  # ISO-2022 has 7 bits, so it passes for UTF-8
+        found = decoded(self.head, named if shifted else "utf-8", named)
         text, used = found.unicode_markup or "", found.original_encoding or "utf-8"
         if text.count("\0") * 20 > len(text):
             raise InputError("It is not text, or is UTF-16 with no byte-order mark. Save it as UTF-8.")

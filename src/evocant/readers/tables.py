@@ -1,9 +1,10 @@
 """CSV and its relatives, as spreadsheets save them."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 from evocant.model import InputError, Memory, limits
 from evocant.readers.records import Records, Row, columns_of, no_text_column, plain_name
@@ -11,35 +12,64 @@ from evocant.readers.source import Source, UnsuitedError
 
 DELIMITERS = ",;\t|"
 HEADER_ROWS = 30
+Tops = dict[str, list[list[str]]]  # the first rows, as each delimiter splits them
+Layout = tuple[str, int]  # the delimiter, and the header's row
 
 
 def read(source: Source) -> Iterator[Memory]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.TEXT_CHARACTERS))
     source.ids = "local"
-    delimiter, start = _layout(source)
-    return iter(Records(source, lambda: _rows(source, delimiter, start)))
+    tops = _tops(source)
+    named = _named_layout(tops, source.options.columns)
+    delimiter, start = named or _plain_layout(tops)
+    if not named:
+        header, *below = tops[delimiter][start:]
+        if "text" in source.options.columns or not any(char.isalpha() for row in below for char in "".join(row)):
+            raise no_text_column(_filled(header))  # a table of bare numbers is data, which no cue could find
+    return iter(Records(source, lambda: _rows(source, delimiter, start), whole=not named))
 
 
-def _layout(source: Source) -> tuple[str, int]:
-    """The delimiter and the header's row: those that show the most known columns. A title may sit above it."""
+def _tops(source: Source) -> Tops:
     with source.lines() as stream:
         top = list(islice(stream, HEADER_ROWS))
     if not any(map(str.strip, top)):
         raise UnsuitedError("It holds no records.")
-    given = source.options.columns
-    wanted = {plain_name(name) for name in given.get("text", ())}
-    layouts, widest = {}, list[str]()
-    for delimiter in DELIMITERS:
+    tops: Tops = {delimiter: [] for delimiter in DELIMITERS}
+    for delimiter, rows in tops.items():
         with suppress(csv.Error):
-            for start, cells in enumerate(csv.reader(top, delimiter=delimiter, skipinitialspace=True)):
-                names = [name for cell in cells if (name := cell.strip())]
-                widest = max(widest, names, key=len)
-                columns = columns_of(names, given)
-                if "text" in columns and wanted <= set(map(plain_name, names)):
-                    layouts[delimiter, start] = len(columns), len(names) > 1, -start, len(names)
+            rows.extend(csv.reader(top, delimiter=delimiter, skipinitialspace=True))
+    return tops
+
+
+def _named_layout(tops: Tops, given: Mapping[str, Any]) -> Layout | None:
+    """The header that has a text column and the most known columns. A title may sit above it."""
+    wanted = {plain_name(name) for name in given.get("text", ())}
+    layouts = {}
+    for delimiter, rows in tops.items():
+        for start, names in enumerate(map(_filled, rows)):
+            columns = columns_of(names, given)
+            # Under a row as wide as its own, a lone "Note" is a value, and taking it would lose the rows above.
+            value = not given and len(columns) == 1 and any(len(_filled(row)) >= len(names) > 1 for row in rows[:start])
+            if "text" in columns and not value and wanted <= set(map(plain_name, names)):
+                layouts[delimiter, start] = len(columns), len(names) > 1, -start, len(names)
+    return max(layouts, key=layouts.__getitem__, default=None)
+
+
+def _plain_layout(tops: Tops) -> Layout:
+    """With no name to go by: the first mostly filled row, under the delimiter that gives most rows its width."""
+    layouts = {}
+    for delimiter, rows in tops.items():
+        filled = [len(_filled(cells)) for cells in rows]
+        if (start := next((at for at, count in enumerate(filled) if 2 * count > max(filled)), None)) is not None:
+            width = len(rows[start])
+            layouts[delimiter, start] = width > 1, sum(len(cells) == width for cells in rows), width
     if not layouts:
-        raise no_text_column(widest)
+        raise UnsuitedError("It holds no records.")
     return max(layouts, key=layouts.__getitem__)
+
+
+def _filled(cells: list[str]) -> list[str]:
+    return [name for cell in cells if (name := cell.strip())]
 
 
 def _rows(source: Source, delimiter: str, start: int) -> Iterator[Row]:
