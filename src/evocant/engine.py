@@ -222,8 +222,9 @@ class Evocant:
 
     def ask(self, cue: str, *, model: LanguageModel | None = None, **options: Any) -> Answer:
         """Answer from the evidence graph with a language model, with checked citations."""
-        from evocant.llm import answer
+        from evocant.llm import LanguageModel, answer
 
+        model = model or LanguageModel()  # if none is configured, say so before the work of recalling
         return answer(self.recall(cue, **options), model)
 
     def warm(self) -> None:

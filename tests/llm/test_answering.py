@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from evocant import EvocantError
+
 CUE = "Why did the ledger leave SQLite?"
 
 
@@ -41,3 +43,10 @@ def test_a_memory_cannot_leave_its_frame(plain, endpoint):
     plain.ask(CUE, model=endpoint.model, min_activation=0)
     (sent,) = endpoint.requests
     assert (sent["question"], sent["memories"][0]["text"]) == (CUE, text)
+
+
+def test_a_missing_model_is_reported_before_any_recall(plain, monkeypatch):
+    monkeypatch.delenv("EVOCANT_LLM_URL", raising=False)
+    monkeypatch.setattr(plain, "recall", lambda *_, **__: pytest.fail("It recalled."))
+    with pytest.raises(EvocantError, match="EVOCANT_LLM_URL"):
+        plain.ask(CUE)
