@@ -1,9 +1,12 @@
 import json
+import math
+from dataclasses import replace
 
 import pytest
 
 from evocant import EvocantError
 from evocant.recall.policy import SHIPPED, Policy, shipped
+from evocant.recall.terms import GROUP_OF
 
 FILLER = [
     "The canteen serves soup on Mondays.",
@@ -106,3 +109,46 @@ def test_a_bad_weights_file_is_named(tmp_path, content):
     (tmp_path / "bad.json").write_text(content)
     with pytest.raises(EvocantError, match=r"bad\.json"):
         Policy.load(tmp_path / "bad.json")
+
+
+@pytest.mark.parametrize("support", [{}, [], {"embedded": {}, "unembedded": {"bias": "high"}}])
+def test_weights_that_cannot_judge_support_are_refused_before_a_recall(tmp_path, support):
+    (tmp_path / "bad.json").write_text(json.dumps(json.loads(SHIPPED.read_text()) | {"support": support}))
+    with pytest.raises(EvocantError):
+        Policy.load(tmp_path / "bad.json")
+
+
+def test_very_sure_steps_leave_activations_finite(plain):
+    plain.remember_many([FILM, DIRECTOR, RIVAL])
+    weights = shipped().weights.copy()
+    weights[0, list(GROUP_OF).index("bias")] = 1000
+    strategy = {"name": "guided", "weights": replace(shipped(), weights=weights)}
+    hits = plain.recall(CUE, min_activation=0, strategy=strategy).hits
+    assert [hit.activation for hit in hits] == pytest.approx([1, 1, 1])
+    assert all(math.isfinite(value) for hit in hits for value in hit.terms.values())
+
+
+def test_a_memory_that_only_its_date_explains_is_not_said_to_match_by_meaning(plain):
+    plain.remember("The kiln cracked.", id="june", at="2026-06-10", thread="studio")
+    plain.remember("It is mended.", id="later", at="2026-10-10", thread="studio")
+    hits = plain.recall("Anything in June?", now="2026-12-01", min_activation=0).hits
+    assert {hit.id: hit.path[-1].via for hit in hits} == {"june": "time", "later": "turn"}
+
+
+def test_a_path_from_a_given_seed_says_so(plain):
+    plain.remember_many([FILM, DIRECTOR])
+    hits = plain.recall("Anything else?", min_activation=0, strategy={"name": "guided", "seeds": ["film"]}).hits
+    assert [step.via for step in hits[1].path] == ["seed", "name"]
+
+
+def test_load_order_does_not_decide_which_of_thousands_of_ties_are_kept(plain):
+    names = [f"Port {word}" for word in ("Alder", "Birch", "Cedar", "Damson", "Elm")]
+    records = [{"id": "tour", "text": f"The ferry calls at {', at '.join(names)}."}]
+    records += [{"id": f"{name}{n}", "text": f"The ferry {n} left {name}."} for name in names for n in range(500)]
+    found = []
+    for namespace, ordered in (("forward", records), ("backward", records[::-1])):
+        handle = plain.scoped(namespace=namespace)
+        handle.remember_many(ordered)
+        strategy = {"name": "guided", "seeds": ["tour"], "width": 64, "hops": 2}
+        found.append(ids(handle.recall("ferry", min_activation=0, limit=65, strategy=strategy)))
+    assert found[0] == found[1]

@@ -17,8 +17,8 @@ from evocant.index.cache import IndexCache
 from evocant.index.segment import ADDRESSES, Array, Vectors, addresses, build
 from evocant.index.table import PASSAGES
 from evocant.index.view import View
+from evocant.recall.bonds import RARE
 from evocant.recall.cue import Cue
-from evocant.recall.evoke import RARE
 from evocant.recall.options import Options
 from evocant.store import Namespace
 

@@ -80,7 +80,7 @@ def values(rows: Rows, positions: Array, keys: Array) -> Array:
 
 
 @inner
-def edges_into(passages: Rows, links: Rows, memory: int, relation: int, most: int, out: Array) -> int:
+def _edges_into(passages: Rows, links: Rows, memory: int, relation: int, most: int, out: Array) -> int:
     """Write a memory's links to `out`: from each segment, the strongest `most` that leave it and that reach it."""
     found = 0
     for end in (OUTGOING, INCOMING):
@@ -104,7 +104,7 @@ def edges_into(passages: Rows, links: Rows, memory: int, relation: int, most: in
 @kernel
 def edges(passages: Rows, links: Rows, memory: int, relation: int, most: int) -> Array:
     out = np.empty(2 * most * len(links.segments) + 1, EDGE)
-    return out[: edges_into(passages, links, memory, relation, most, out)]
+    return out[: _edges_into(passages, links, memory, relation, most, out)]
 
 
 @kernel

@@ -107,9 +107,10 @@ def shortlist(rows: Rows, query: Query, most: int, passages: int) -> tuple[Array
     A passage is drawn for the sample by its own bits, so neither depends on the order of entries.
     """
     near, drawn = np.empty((len(rows.visible), 2), np.int32), np.empty(len(rows.visible), np.int64)
-    tally, words, sampled = np.zeros(len(query.codes) + 1, np.int64), len(query.signs), 0
-    while (sampled + 1) * _SAMPLE < passages:
-        sampled = 2 * sampled + 1
+    tally, words = np.zeros(len(query.codes) + 1, np.int64), len(query.signs)
+    mask = 0  # a passage is drawn when these bits of its hash are all 0
+    while (mask + 1) * _SAMPLE < passages:
+        mask = 2 * mask + 1
     bar, within, found, samples = len(query.codes), 0, 0, 0  # `within` counts those found that are within the bar
     asked = k.pointer(k.signed(query.signs.ctypes.data), np.int64)
     for segment in rows.segments:
@@ -117,15 +118,12 @@ def shortlist(rows: Rows, query: Query, most: int, passages: int) -> tuple[Array
         for local in range(segment.entries if segment.width == len(query.codes) else 0):
             distance = _hamming(signs, local * words, asked, words)
             k.prefetch(segment.signs + 8 * words * local + 2048)
-            chosen = (signs[local * words] * 0x2545F4914F6CDD1D >> 40) & sampled == 0
+            chosen = (signs[local * words] * 0x2545F4914F6CDD1D >> 40) & mask == 0
             if (distance <= bar or chosen) and rows.visible[segment.first + local] and scales[local] > 0:
                 drawn[samples], samples = segment.first + local, samples + chosen
                 if distance <= bar:
-                    near[found, 0], near[found, 1], tally[distance] = (
-                        segment.first + local,
-                        distance,
-                        tally[distance] + 1,
-                    )
+                    near[found, 0], near[found, 1] = segment.first + local, distance
+                    tally[distance] += 1
                     found, within = found + 1, within + 1
                     while within - tally[bar] >= most:
                         within, bar = within - tally[bar], bar - 1
@@ -199,6 +197,7 @@ def _next_above(scores: Array, start: int, bar: float) -> int:
 def best(rows: Rows, positions: Array, scores: Array, most: int, floor: float) -> tuple[Array, Array]:
     """The best passages that score above `floor`, in order. Empty `positions` means that `scores` covers the table.
 
+    `scores` must be contiguous float32, and `most` above 0 if there are any.
     Ties go by the hash of the id, so that neither load order nor hidden memories can change the choice.
     """
     top, places, size = np.empty(most, np.float32), np.empty(most, np.int64), 0

@@ -118,7 +118,8 @@ class View:
         if not len(query.codes):
             return NOWHERE, np.zeros(0, np.float32), (0, 0.0, 0.0)
         if self.size <= scans.EXACT_SCAN:
-            values = ordinary = scans.cosines(rows, positions := rows.visible.nonzero()[0], query)
+            positions = rows.visible.nonzero()[0]
+            values = ordinary = scans.cosines(rows, positions, query)
         else:
             wanted = max(scans.SHORTLIST, 16 * most, self.size // 128)
             positions, sample = scans.shortlist(rows, query, wanted, self.size)

@@ -10,7 +10,7 @@ from evocant.index.segment import Array
 # A candidate's activation; and the chance of its likeliest step, with the level and row of the path that it is from.
 TALLY = np.dtype([("activation", "f8"), ("likeliest", "f8"), ("level", "i8"), ("row", "i8")])
 _UNLIKELY = 0.03  # a path with less chance than this is not followed
-_NEGLIGIBLE = -700.0
+_LARGEST_EXPONENT = 700.0  # that a float can take
 
 
 @inner
@@ -25,7 +25,7 @@ def softmax(path: Array, logits: Array, shares: Array) -> float:
         peak = max(peak, logit)
     total = math.exp(-peak) if len(path) else 0.0
     for slot in range(len(shares)):
-        shares[slot] = math.exp(shares[slot] - peak) if shares[slot] - peak > _NEGLIGIBLE else 0.0
+        shares[slot] = math.exp(shares[slot] - peak) if shares[slot] - peak > -_LARGEST_EXPONENT else 0.0
         total += shares[slot]
     for slot in range(len(shares)):
         shares[slot] /= total
@@ -39,7 +39,8 @@ def likeliest(paths: Array, reach: Array, logits: Array, beam: int) -> tuple[Arr
     for row in range(len(paths)):
         softmax(paths[row], logits[row], shares[row])
         for slot in range(logits.shape[1]):
-            shares[row, slot], leads_to[row, slot] = shares[row, slot] * reach[row], -1
+            shares[row, slot] *= reach[row]
+            leads_to[row, slot] = -1
     longer, chances, kept = np.empty((beam, paths.shape[1] + 1), np.int64), np.empty(beam), 0
     for _ in range(beam if shares.size else 0):
         best, slot = _largest(shares)
@@ -49,7 +50,8 @@ def likeliest(paths: Array, reach: Array, logits: Array, beam: int) -> tuple[Arr
         for row in range(len(paths)):  # the same memories in another order are the same path
             step = _missing(longer[kept], paths[row])
             if step >= 0:
-                chances[kept], shares[row, step] = chances[kept] + shares[row, step], 0.0
+                chances[kept] += shares[row, step]
+                shares[row, step] = 0.0
         if chances[kept] > _UNLIKELY:
             for row in range(len(paths)):
                 step = _missing(longer[kept], paths[row])
@@ -77,7 +79,8 @@ def _missing(longer: Array, path: Array) -> int:
         held = False
         for member in path:
             held |= member == slot
-        lacking, count = lacking if held else slot, count + (not held)
+        if not held:
+            lacking, count = slot, count + 1
     return lacking if count == 1 else -1
 
 
@@ -93,7 +96,8 @@ def look_back(paths: Array, logits: Array, promise: Array, leads_to: Array, ahea
         softmax(paths[row], logits[row], shares)
         for slot in range(len(shares)):
             added[row, slot] = ahead[leads_to[row, slot]] if leads_to[row, slot] >= 0 else 0.0
-            expected += shares[slot] * math.expm1(added[row, slot]) if added[row, slot] else 0.0
+            if added[row, slot]:
+                expected += shares[slot] * math.expm1(min(added[row, slot], _LARGEST_EXPONENT))
         worth[row] = promise[row] + math.log(expected)
     return added, worth
 

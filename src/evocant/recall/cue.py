@@ -56,7 +56,7 @@ _MANNERS = tuple(  # in the order of Manner's fields
 
 @dataclass(frozen=True)
 class Cue:
-    """`words` and `names` map keys to the text as typed. `spans` gives each possible name's run of words."""
+    """`words` maps keys to the text as typed. `spans` gives each possible name's run of words."""
 
     text: str
     words: dict[int, str]

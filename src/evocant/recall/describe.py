@@ -14,10 +14,10 @@ from evocant.index.kernels import Record, Rows
 from evocant.index.scans import Query
 from evocant.index.segment import Array
 from evocant.recall.match import Probe, in_period
-from evocant.recall.pool import CENTRE_SCALE, Pool
+from evocant.recall.pool import CENTRE_SCALE, DESCRIBED, SEEDS, SIZE, Pool
 
 _short = inner(short)
-RANKED = 80
+RANKED = 80  # so many of the best matches, by words and by meaning, are told apart by rank
 _RIVALS = 6  # the best seeds, against which a candidate is older or newer
 
 
@@ -26,20 +26,20 @@ def describe(rows: Rows, probe: Probe, pool: Pool) -> None:
     """Fill in the candidates that have joined the pool since the last call."""
     scratch = np.empty(max(len(probe.words), 16), np.float32)
     centre = Query(pool.centre, 1 / CENTRE_SCALE, probe.query.signs)
-    for slot in range(pool.counts[1], pool.counts[0]):
-        coming = pool.candidates[min(slot + 2, pool.counts[0] - 1)].position
+    for slot in range(pool.counts[DESCRIBED], pool.counts[SIZE]):
+        coming = pool.candidates[min(slot + 2, pool.counts[SIZE] - 1)].position
         k.prefetch_keys(k.segment_of(rows, coming), coming)
         k.prefetch_vector(k.segment_of(rows, coming), coming)
         _words(rows, probe, pool, slot, scratch)
         _meaning(rows, probe, centre, pool.candidates[slot], pool.own[slot])
         _names(rows, probe, pool, slot)
         _salience(rows, probe, pool.candidates[slot].position, pool.own[slot])
-    for slot in range(pool.counts[1], pool.counts[0]):  # these compare a candidate with the seeds
+    for slot in range(pool.counts[DESCRIBED], pool.counts[SIZE]):  # these compare a candidate with the seeds
         _time(rows, probe, pool, slot)
         if pool.candidates[slot].thread:
             _neighbours(rows, probe, pool, slot, scratch)
             _thread(rows, probe, pool, slot, scratch)
-    pool.counts[1] = pool.counts[0]
+    pool.counts[DESCRIBED] = pool.counts[SIZE]
 
 
 @inner
@@ -97,7 +97,8 @@ def _words(rows: Rows, probe: Probe, pool: Pool, slot: int, scratch: Array) -> N
         value, sentences = k.details(segment, position, k.find(segment, probe.words[word]))
         wrote = probe.authors[word] != 0 and k.details(segment, position, k.find(segment, probe.authors[word]))[0] > 0
         names_author |= probe.authors[word] != 0
-        share, t.by_author = probe.idf[word] / probe.total, max(t.by_author, wrote)
+        share = probe.idf[word] / probe.total
+        t.by_author = max(t.by_author, wrote)
         t.mentions_author = max(t.mentions_author, value > 0 and probe.authors[word] != 0)
         if value or wrote:
             candidate.words |= 1 << word
@@ -185,7 +186,7 @@ def _time(rows: Rows, probe: Probe, pool: Pool, slot: int) -> None:
     if not probe.manner.present or probe.manner.why or entry.day == 0:
         return
     t.announces_change = entry.flags & e.ANNOUNCES_CHANGE > 0
-    for rival in range(min(pool.counts[2], _RIVALS)):
+    for rival in range(min(pool.counts[SEEDS], _RIVALS)):
         other = rows.entries[pool.candidates[rival].position]
         if other.day == 0 or other.at == entry.at:
             continue
@@ -201,7 +202,7 @@ def _time(rows: Rows, probe: Probe, pool: Pool, slot: int) -> None:
 
 
 @inner
-def _beside(rows: Rows, probe: Probe, position: int) -> float:
+def _closeness(rows: Rows, probe: Probe, position: int) -> float:
     if position < 0:
         return 0.0
     return standard(probe, scans.cosine(k.segment_of(rows, position), position, probe.query))
@@ -232,14 +233,15 @@ def _neighbours(rows: Rows, probe: Probe, pool: Pool, slot: int, scratch: Array)
     _raise_to(rows, probe, before2, scratch)
     _raise_to(rows, probe, after2, scratch)
     t.window = _share(probe, scratch)
-    t.dense_before, t.dense_before2 = _beside(rows, probe, before), _beside(rows, probe, before2)
-    t.dense_after = _beside(rows, probe, after)
+    t.dense_before, t.dense_before2 = _closeness(rows, probe, before), _closeness(rows, probe, before2)
+    t.dense_after = _closeness(rows, probe, after)
     t.follows_question = before >= 0 and rows.entries[before].flags & e.QUESTION > 0
     t.asked_words, t.asked_dense = t.words_before * t.follows_question, t.dense_before * t.follows_question
     t.author_answers_words, t.author_answers_dense = t.asked_words * t.by_author, t.asked_dense * t.by_author
-    depth = int(before >= 0)
-    while before2 >= 0 and depth < 4:
-        before2, depth = k.turn_beside(rows, before2, -1) if depth < 3 else -1, depth + 1
+    depth, earlier = int(before >= 0), before2  # how many turns come before it, up to 4
+    while earlier >= 0:
+        depth += 1
+        earlier = k.turn_beside(rows, earlier, -1) if depth < 4 else -1
     t.opens_thread = 1 - depth / 4
     # Someone who asks about themselves wants what they said, and not what they were answered.
     t.personal_asked, t.personal_opens = t.asked_words * probe.manner.personal, t.opens_thread * probe.manner.personal
@@ -251,7 +253,7 @@ def _thread(rows: Rows, probe: Probe, pool: Pool, slot: int, scratch: Array) -> 
     t = pool.own[slot]
     _start_from(pool, slot, scratch)
     best, mass = t.dense_z, 0.0
-    for other in range(pool.counts[2]):
+    for other in range(pool.counts[SEEDS]):
         if pool.candidates[other].thread == pool.candidates[slot].thread:
             best, mass = max(best, pool.own[other].dense_z), mass + (other != slot) * 3 / (3 + other)
             for word in range(len(probe.words)):

@@ -1,42 +1,22 @@
-"""What a memory evokes: the subjects of its names, and memories that share its rare names, words and phrases."""
+"""What a memory evokes: the best tied of the passages that share its keys join the pool."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from evocant.analysis import entries as e
 from evocant.analysis import keys
-from evocant.analysis.packing import short
 from evocant.index import kernels as k
 from evocant.index import scans
 from evocant.index.compiling import allocating, inner
 from evocant.index.kernels import Record, Rows
 from evocant.index.segment import Array
-from evocant.recall.match import HUB, Probe, relative_score, specificity
+from evocant.recall.bonds import FOUND, READ, Tied, bind, tied_to
+from evocant.recall.match import Probe, relative_score
 from evocant.recall.pool import Pool, admit_one, slot_of
-from evocant.recall.terms import TIE_TERMS, TIES
+from evocant.recall.terms import TIES
 
-RARE = 40  # a word or phrase in more passages than this ties nothing together
-_WIDE_NAME = 64  # a name in more passages than this ties only what is in the pool, or matches the cue
 _ON_TOPIC = 3.0  # how much sooner a tied memory is taken in when it also has the cue's words
 _SHORT = 25  # words, less stop words
-_CELLS = 4096
-_short = inner(short)
-
-# The strongest key between two memories, with the sentences of the first that hold it. The frontier adds their cosine,
-# and whether they are 1 or 2 turns apart in a conversation.
-BOND = np.dtype([("key", "i8"), ("sentences", "i4"), ("strength", "f4"), ("alike", "f4"), ("turns_apart", "i4")])
-
-
-class Evoked(NamedTuple):
-    """A hash table of the passages that one passage is tied to."""
-
-    counts: Array  # passages found, postings read
-    cells: Array  # 1 + an index into the arrays below
-    positions: Array
-    ties: Array  # TIE_TERMS
-    bonds: Array
 
 
 @allocating
@@ -45,32 +25,28 @@ def evoke(rows: Rows, probe: Probe, pool: Pool, slot: int, width: int, ties: Arr
 
     Gives the number of postings that were read.
     """
-    room, position = _CELLS // 2, pool.candidates[slot].position
-    cells, terms = np.zeros(_CELLS, np.int32), np.empty(room, TIE_TERMS)
-    found = Evoked(np.zeros(2, np.int64), cells, np.empty(room, np.int64), terms, np.empty(room, BOND))
-    steering, holders = np.zeros(16, np.float32), np.empty((HUB, 2), np.int64)
-    k.prefetch_postings(rows, _held_keys(rows, position))
-    _steering(rows, probe, position, steering)
-    _follow(rows, probe, pool, position, steering, holders, found)
-    promise = np.zeros(found.counts[0], np.float32)
-    for index in range(len(promise)):
+    position = pool.candidates[slot].position
+    found = tied_to(rows, probe, pool, position)
+    terms = found.ties
+    appeal = np.zeros(found.counts[FOUND], np.float32)
+    for index in range(len(appeal)):
         t = terms[index]
         _temper(t, _brevity(rows, position) * _brevity(rows, found.positions[index]))
         if slot_of(rows, pool, found.positions[index]) < 0:
-            promise[index] = 3 * t.forward + 2 * t.forward_steered + 2 * t.backward + 2 * t.shared + t.title_in_text
-            promise[index] += t.shared_steered + t.shared_rare + t.shared_words + t.shared_phrases
-            promise[index] *= 1 + _ON_TOPIC * relative_score(probe, found.positions[index])
-    for newcomer in scans.best(rows, found.positions, promise, width, 0.2)[0]:
+            appeal[index] = 3 * t.forward + 2 * t.forward_steered + 2 * t.backward + 2 * t.shared + t.title_in_text
+            appeal[index] += t.shared_steered + t.shared_rare + t.shared_words + t.shared_phrases
+            appeal[index] *= 1 + _ON_TOPIC * relative_score(probe, found.positions[index])
+    for newcomer in scans.best(rows, found.positions, appeal, width, 0.2)[0]:
         admit_one(rows, pool, newcomer)
-    for index in range(len(promise)):
+    for index in range(len(appeal)):
         if found.bonds[index].strength > 0 and slot_of(rows, pool, found.positions[index]) >= 0:
-            _setting(rows, probe, pool.candidates[slot].words, found.positions[index], found.bonds[index], terms[index])
+            _placing(rows, probe, pool.candidates[slot].words, found.positions[index], found.bonds[index], terms[index])
     _collect(rows, pool, found, terms.view(np.float32), ties, bonds)
-    return found.counts[1]  # type: ignore[no-any-return]
+    return found.counts[READ]  # type: ignore[no-any-return]
 
 
 @inner
-def _setting(rows: Rows, probe: Probe, covered: int, position: int, bond: Record, t: Record) -> None:
+def _placing(rows: Rows, probe: Probe, covered: int, position: int, bond: Record, t: Record) -> None:
     """Where the strongest key between two passages stands in each."""
     segment, strength = k.segment_of(rows, position), min(bond.strength, 1.0)
     sentences = k.details(segment, position, k.find(segment, bond.key))[1]
@@ -81,9 +57,8 @@ def _setting(rows: Rows, probe: Probe, covered: int, position: int, bond: Record
     for word in range(len(probe.words)):
         if not covered >> word & 1:
             rest += probe.idf[word]
-            near += probe.idf[word] * (
-                k.details(segment, position, k.find(segment, probe.words[word]))[1] & sentences > 0
-            )
+            beside = k.details(segment, position, k.find(segment, probe.words[word]))[1] & sentences
+            near += probe.idf[word] * (beside > 0)
     t.tie_near_cue = strength * 2 * near / (rest + 1)
 
 
@@ -95,201 +70,22 @@ def _brevity(rows: Rows, position: int) -> float:
 @inner
 def _temper(t: Record, brevity: float) -> None:
     """Long passages share rare words by accident, so theirs count for less. Sums grow only as logarithms."""
-    t.shared_words, t.shared_words_steered = (
-        math.log1p(brevity * t.shared_words),
-        math.log1p(brevity * t.shared_words_steered),
-    )
+    t.shared_words = math.log1p(brevity * t.shared_words)
+    t.shared_words_steered = math.log1p(brevity * t.shared_words_steered)
     t.shared_phrases, t.rarest_shared = math.log1p(brevity * t.shared_phrases), brevity * t.rarest_shared
     t.shared_many, t.shared_title = math.log1p(t.shared_many), math.log1p(t.shared_title)
 
 
-@allocating
-def _held_keys(rows: Rows, position: int) -> Array:
-    segment = k.segment_of(rows, position)
-    start, end = k.held(segment, position)
-    held = np.empty(end - start, np.int64)
-    for index in range(start, end):
-        held[index - start] = k.holding(segment, index)[0]
-    return held
-
-
 @inner
-def _collect(rows: Rows, pool: Pool, found: Evoked, flat: Array, ties: Array, bonds: Array) -> None:
+def _collect(rows: Rows, pool: Pool, found: Tied, flat: Array, ties: Array, bonds: Array) -> None:
     """A memory is tied as strongly as the best tied of its passages."""
     for bond in bonds:
         bond.key, bond.sentences, bond.strength = 0, 0, 0
-    for index in range(found.counts[0]):
+    for index in range(found.counts[FOUND]):
         slot = slot_of(rows, pool, found.positions[index])
         if slot >= 0 and found.bonds[index].strength > 0:
             for term in range(TIES):
                 earlier = ties[slot, term] if bonds[slot].strength > 0 else np.float32(0)
                 ties[slot, term] = max(earlier, flat[index * TIES + term])
             bond = found.bonds[index]
-            _bind(bonds[slot], bond.key, bond.sentences, bond.strength)
-
-
-@inner
-def _bind(bond: Record, key: int, sentences: int, strength: float) -> None:
-    strength = np.float32(strength)  # type: ignore[assignment]
-    if strength > bond.strength or (strength == bond.strength and key > bond.key):
-        bond.key, bond.sentences, bond.strength = key, sentences, strength
-
-
-@inner
-def _steering(rows: Rows, probe: Probe, position: int, steering: Array) -> None:
-    """How well each sentence agrees with the part of the cue that is not just the passage's own title."""
-    segment, total, best = k.segment_of(rows, position), 1e-6, 1e-6
-    for word in range(len(probe.words)):
-        value, sentences = k.details(segment, position, k.find(segment, probe.words[word]))
-        if not value & e.IN_TITLE:
-            total += probe.idf[word]
-            for sentence in range(16):
-                steering[sentence] += probe.idf[word] * (sentences >> sentence & 1)
-                best = max(best, steering[sentence])
-    for sentence in range(16):
-        steering[sentence] *= 0.5 / total + 0.5 / best
-
-
-@inner
-def _tie(rows: Rows, found: Evoked, origin: int, position: int) -> int:
-    """Where a passage's ties are kept. The last place is a bin for the origin's own memory and for any overflow."""
-    cell, bin_ = (position * 2654435761 >> 7) & (_CELLS - 1), len(found.positions) - 1
-    while found.cells[cell]:
-        if found.positions[found.cells[cell] - 1] == position:
-            return found.cells[cell] - 1  # type: ignore[no-any-return]
-        cell = (cell + 1) & (_CELLS - 1)
-    index: int = found.counts[0]
-    if index == bin_ or rows.entries[position].copy == rows.entries[origin].copy:
-        return bin_
-    found.counts[0] += 1
-    found.cells[cell], found.positions[index] = index + 1, position
-    terms = k.pointer(k.signed(found.ties.ctypes.data) + index * TIES * 4, np.float32)
-    for term in range(TIES):
-        terms[term] = 0
-    found.bonds[index].strength = 0
-    return index
-
-
-@inner
-def _follow(rows: Rows, probe: Probe, pool: Pool, origin: int, steering: Array, holders: Array, found: Evoked) -> None:
-    segment = k.segment_of(rows, origin)
-    start, end = k.held(segment, origin)
-    for index in range(start, end):
-        key, value, sentences = k.holding(segment, index)
-        steer, sentence = 0.0, 0
-        while sentences >> sentence:
-            steer, sentence = max(steer, steering[sentence] * (sentences >> sentence & 1)), sentence + 1
-        if key & keys.KIND == keys.NAME:
-            _by_name(rows, probe, pool, origin, key - keys.NAME, value / 100, sentences, steer, holders, found)
-        elif key & keys.KIND == keys.WORD and not _among(probe.words, key):
-            _by_word(rows, probe, origin, key, value, sentences, steer, holders, found)
-
-
-@inner
-def _among(known: Array, key: int) -> bool:
-    held = False
-    for each in known:
-        held |= each == key
-    return held
-
-
-@inner
-def _by_name(
-    rows: Rows,
-    probe: Probe,
-    pool: Pool,
-    origin: int,
-    term: int,
-    weight: float,
-    sentences: int,
-    steer: float,
-    holders: Array,
-    found: Evoked,
-) -> None:
-    fan = k.gather(rows, term | keys.NAME, len(holders), holders)
-    if fan < 2:
-        return
-    strength, in_cue = specificity(rows, term, fan, probe.size) * weight, _among(probe.names, term)
-    opening = origin - k.signed(rows.entries[origin].part)
-    segment = k.segment_of(rows, origin)
-    is_subject = k.details(segment, opening, k.find(segment, term | keys.SUBJECT))[0] > 0
-    found.counts[1] += fan
-    for index in range(fan if fan <= HUB else 0):
-        if (
-            fan > _WIDE_NAME
-            and relative_score(probe, holders[index, 0]) < 0.3
-            and slot_of(rows, pool, holders[index, 0]) < 0
-        ):
-            continue
-        at = _tie(rows, found, origin, holders[index, 0])
-        t = found.ties[at]
-        _bind(found.bonds[at], term | keys.NAME, sentences, strength)
-        if in_cue:
-            t.shared_named = max(t.shared_named, strength)
-        elif is_subject:
-            t.backward = max(t.backward, strength)
-        else:
-            t.shared, t.shared_steered = max(t.shared, strength), max(t.shared_steered, strength * steer)
-            t.shared_causal = max(t.shared_causal, strength * (sentences & rows.entries[origin].causal > 0))
-            t.shared_many += strength * strength
-    subjects = k.gather(rows, term | keys.SUBJECT, RARE, holders) if term != rows.entries[origin].subject else 0
-    for index in range(subjects if subjects <= RARE else 0):
-        at, about = _tie(rows, found, origin, holders[index, 0]), strength * holders[index, 1] / 100
-        t = found.ties[at]
-        _bind(found.bonds[at], term | keys.NAME, sentences, 3 * about)
-        if not in_cue:
-            t.forward, t.forward_steered = max(t.forward, about), max(t.forward_steered, about * steer)
-
-
-@inner
-def _by_word(
-    rows: Rows,
-    probe: Probe,
-    origin: int,
-    key: int,
-    value: int,
-    sentences: int,
-    steer: float,
-    holders: Array,
-    found: Evoked,
-) -> None:
-    fan = k.gather(rows, key, RARE, holders)
-    found.counts[1] += fan
-    if fan < 2:
-        return
-    rare = max(1 - math.log(fan) / math.log(min(probe.size, RARE) + 1), 0.0)
-    for index in range(fan if fan <= RARE else 0):
-        at, strength = _tie(rows, found, origin, holders[index, 0]), 1 / (fan - 1)
-        t = found.ties[at]
-        _bind(found.bonds[at], key, sentences, strength * (0.6 if value & e.PHRASE else 0.4))
-        t.rarest_shared, t.shared_rare = max(t.rarest_shared, strength), max(t.shared_rare, rare)
-        t.shared_words_steered += strength * steer
-        t.shared_title += strength * ((value | holders[index, 1]) & e.IN_TITLE > 0)
-        if value & e.PHRASE:
-            t.shared_phrases += strength
-        else:
-            t.shared_words += strength
-    # Text with no capitals has no names, but its words can still spell out another memory's subject.
-    subjects = k.gather(rows, key | keys.SUBJECT, RARE, holders) if not value & e.IN_TITLE else 0
-    if 0 < subjects <= RARE:
-        rare = 1 - math.log(k.count(rows, key, HUB)) / math.log(probe.size + 1)
-        for index in range(subjects):
-            at = _tie(rows, found, origin, holders[index, 0])
-            t, strength = found.ties[at], rare * _title_held(rows, origin, rows.entries[holders[index, 0]]) ** 2
-            _bind(found.bonds[at], key, sentences, strength)
-            t.title_in_text, t.title_steered = max(t.title_in_text, strength), max(t.title_steered, strength * steer)
-
-
-@inner
-def _title_held(rows: Rows, origin: int, other: Record) -> float:
-    """The share of another memory's subject that a passage holds; a subject of one word is weak evidence."""
-    segment, held, size = k.segment_of(rows, origin), 0, 0
-    start, end = k.held(segment, origin)
-    for hashed in other.title:
-        low, high = start, end if hashed else start
-        while low < high:  # a short hash is the top of its key, so the sorted keys can be searched by it
-            middle = (low + high) >> 1
-            low, high = (middle + 1, high) if _short(k.holding(segment, middle)[0]) < hashed else (low, middle)
-        size += hashed != 0
-        held += hashed != 0 and low < end and _short(k.holding(segment, low)[0]) == hashed
-    return held / (size + 0.4)
+            bind(bonds[slot], bond.key, bond.sentences, bond.strength)

@@ -11,10 +11,11 @@ from evocant.index.kernels import Rows
 from evocant.index.segment import Array
 from evocant.recall import pool as pools
 from evocant.recall.activation import Situation
+from evocant.recall.bonds import BOND
 from evocant.recall.describe import describe
-from evocant.recall.evoke import BOND, evoke
+from evocant.recall.evoke import evoke
 from evocant.recall.match import Probe
-from evocant.recall.pool import Pool
+from evocant.recall.pool import SIZE, Pool
 from evocant.recall.terms import TIES
 
 Path = Sequence[int]  # candidates, by their slots in the pool
@@ -27,7 +28,7 @@ class Reached(NamedTuple):
 
     row_of: Array  # for each candidate, its row
     ties: Array  # TIE_TERMS, which mean nothing where the bond's strength is 0
-    bonds: Array  # evoke.BOND
+    bonds: Array  # bonds.BOND
     compared: Array  # for each row, how many of its bonds are complete
 
 
@@ -43,6 +44,7 @@ class Frontier:
             self._admit_nominees(None)
         else:
             self.pool = pools.given(situation.match, start, room)
+        self.given = 0 if start is None else self.pool.size  # so many of the first candidates are the caller's seeds
         room = len(self.pool.candidates)
         ties, bonds = np.empty((_FIRST_ROWS, room, TIES), np.float32), np.empty((_FIRST_ROWS, room), BOND)
         self.reached = Reached(np.empty(room, np.int64), ties, bonds, np.zeros(_FIRST_ROWS, np.int64))
@@ -60,9 +62,8 @@ class Frontier:
         while len(self.members) > len(self.reached.compared):
             row_of, *rows = self.reached
             self.reached = Reached(row_of, *(np.concatenate([each, np.zeros_like(each)]) for each in rows))
-        self.edges += _reach(
-            self.rows, self.probe, self.pool, self.reached, np.array(self.members, np.int64), self.width
-        )
+        members = np.array(self.members, np.int64)
+        self.edges += _reach(self.rows, self.probe, self.pool, self.reached, members, self.width)
         self.positions = self.positions_by_size.setdefault(self.pool.size, self.pool.positions.copy())
 
     def placed(self, path: Path) -> list[int]:
@@ -90,19 +91,17 @@ def _reach(rows: Rows, probe: Probe, pool: Pool, reached: Reached, members: Arra
     describe(rows, probe, pool)
     for row, slot in enumerate(members):
         _compare(rows, pool, slot, reached.compared[row], reached.bonds[row])
-        reached.compared[row] = pool.counts[0]
+        reached.compared[row] = pool.counts[SIZE]
     return read
 
 
 @inner
 def _compare(rows: Rows, pool: Pool, member: int, start: int, bonds: Array) -> None:
     here = pool.candidates[member]
-    for slot in range(start, pool.counts[0]):
+    for slot in range(start, pool.counts[SIZE]):
         other, bond = pool.candidates[slot], bonds[slot]
         bond.alike, bond.turns_apart = k.likeness(rows, here.position, other.position), 0
         for index in range(len(here.beside) if here.thread and here.thread == other.thread else 0):
-            if (
-                here.beside[index] >= 0
-                and rows.entries[here.beside[index]].memory == rows.entries[other.position].memory
-            ):
+            turn = here.beside[index]
+            if turn >= 0 and rows.entries[turn].memory == rows.entries[other.position].memory:
                 bond.turns_apart = 1 + index // 2

@@ -23,7 +23,7 @@ MOST_WORDS, MOST_NAMES = 62, 16  # sets of them are kept as the bits of one inte
 HUB = 512  # a name is counted up to here; past it, all hubs are alike
 # A view with few passages cannot show what an ordinary cosine is, so it starts from this many typical ones.
 _PRIOR_COUNT, _PRIOR_MEAN, _PRIOR_SPREAD = 8, 0.08, 0.1
-_WIDER = 20
+_WIDER = 20  # times as many matches are sought when the best are crowded
 _joined = inner(keys.joined)
 Best = TypeVar("Best", bound=tuple[Any, ...])  # positions come first
 
@@ -86,7 +86,9 @@ class Match:
         lexical = scans.bm25(rows, np.concatenate([words, authors]), np.concatenate([idf, idf]), view.average_length)
         by_words, top_words = _uncrowded(view, partial(view.best, lexical), most)
         by_meaning, top_cosines, moments = _uncrowded(view, partial(view.nearest, query), most)
-        (names, name_weights), (mean, spread), rarities = _names(view, cue), _ordinary(*moments), idf.tolist()
+        names, name_weights = _names(view, cue)
+        mean, spread = _ordinary(*moments)
+        rarities = idf.tolist()
         in_text = (bit for bit, author in enumerate(authors.tolist()) if not author)
         probe = Probe(
             words=words,
@@ -123,7 +125,8 @@ def _weigh_words(rows: Rows, asked: Array, size: int) -> tuple[Array, Array, Arr
     for index, word in enumerate(asked):
         author = _joined(AUTHOR, word) | keys.FIELD
         written = k.count(rows, author, size)
-        holders[index], authors[index] = min(k.count(rows, word, size) + written, size), author * (written > 0)
+        holders[index] = min(k.count(rows, word, size) + written, size)
+        authors[index] = author if written else 0
         if not holders[index]:
             absent[missing], missing = word, missing + 1
             continue

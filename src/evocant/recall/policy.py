@@ -39,7 +39,13 @@ class Policy:
             for term, gated in written["weights"].items():
                 for gate, weight in gated.items():
                     weights[GATES.index(gate), _TERMS.index(term)] = checks.number(term, weight, -1000, 1000)
-            return cls(weights, written["support"], written["fitted_on"])
+            support = {
+                kind: {
+                    name: checks.number(name, weight, -1e6, 1e6) for name, weight in written["support"][kind].items()
+                }
+                for kind in ("embedded", "unembedded")
+            }
+            return cls(weights, support, written["fitted_on"])
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{path} does not hold weights from this version's `evocant fit`: {error}") from None
 

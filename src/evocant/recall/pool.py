@@ -26,17 +26,18 @@ CANDIDATE = np.dtype(
     ],
     align=True,
 )
+SIZE, DESCRIBED, SEEDS = range(3)
 CENTRE_SCALE = 8192
 _NAMED = 12  # passages nominated for each name in the cue
 _CONVERSATIONS = 16  # best seeds whose neighbouring turns are nominated too
 
 
 class Pool(NamedTuple):
-    """`counts` holds how many candidates there are, how many are described, and how many are seeds."""
+    """A candidate's slot is its index in each array. The seeds come first."""
 
-    counts: Array
+    counts: Array  # the pool's SIZE, how many candidates are DESCRIBED, and how many are SEEDS
     candidates: Array
-    slots: Array  # a hash table from a copy key to 1 + its candidate
+    cells: Array  # a hash table from a copy key to 1 + its candidate's slot
     weights: Array  # for each candidate and word of the cue, its BM25 score
     about: Array  # for each candidate and name in the cue, how surely that is its subject
     own: Array  # OWN_TERMS
@@ -59,18 +60,18 @@ class Pool(NamedTuple):
 
     @property
     def size(self) -> int:
-        return int(self.counts[0])
+        return int(self.counts[SIZE])
 
     @property
     def positions(self) -> Array:
-        return self.candidates["position"][: self.counts[0]]
+        return self.candidates["position"][: self.counts[SIZE]]
 
 
 @inner
 def _cell(rows: Rows, pool: Pool, position: int) -> int:
-    copy, mask = rows.entries[position].copy, len(pool.slots) - 1
+    copy, mask = rows.entries[position].copy, len(pool.cells) - 1
     cell: int = (copy >> 2) & mask
-    while pool.slots[cell] and rows.entries[pool.candidates[pool.slots[cell] - 1].position].copy != copy:
+    while pool.cells[cell] and rows.entries[pool.candidates[pool.cells[cell] - 1].position].copy != copy:
         cell = (cell + 1) & mask
     return cell
 
@@ -78,19 +79,19 @@ def _cell(rows: Rows, pool: Pool, position: int) -> int:
 @inner
 def slot_of(rows: Rows, pool: Pool, position: int) -> int:
     """The candidate that stands for a passage's memory, or -1."""
-    return pool.slots[_cell(rows, pool, position)] - 1  # type: ignore[no-any-return]
+    return pool.cells[_cell(rows, pool, position)] - 1  # type: ignore[no-any-return]
 
 
 @inner
 def admit_one(rows: Rows, pool: Pool, position: int) -> int:
     """The same, but a memory that is new to the pool joins it if there is room."""
     cell = _cell(rows, pool, position)
-    if not pool.slots[cell] and pool.counts[0] < len(pool.candidates):
-        candidate, entry = pool.candidates[pool.counts[0]], rows.entries[position]
+    if not pool.cells[cell] and pool.counts[SIZE] < len(pool.candidates):
+        candidate, entry = pool.candidates[pool.counts[SIZE]], rows.entries[position]
         candidate.position, candidate.thread, candidate.subject = position, entry.thread, entry.subject
-        pool.counts[0] += 1
-        pool.slots[cell] = pool.counts[0]
-    return pool.slots[cell] - 1  # type: ignore[no-any-return]
+        pool.counts[SIZE] += 1
+        pool.cells[cell] = pool.counts[SIZE]
+    return pool.cells[cell] - 1  # type: ignore[no-any-return]
 
 
 @kernel
@@ -114,7 +115,7 @@ def given(match: Match, positions: Array, room: int) -> Pool:
     """A pool whose seeds are chosen by the caller."""
     pool = Pool.empty(match.probe, len(positions) + room)
     admit(match.view.passages, pool, positions)
-    pool.counts[2] = pool.size
+    pool.counts[SEEDS] = pool.size
     return pool
 
 
@@ -128,8 +129,8 @@ def _timely(rows: Rows, probe: Probe) -> Array:
 
 
 @allocating
-def _promise(rows: Rows, probe: Probe, positions: Array) -> Array:
-    """A rough score, only to choose which passages are worth a full description."""
+def _rough_scores(rows: Rows, probe: Probe, positions: Array) -> Array:
+    """Good enough only to choose which passages are worth a full description."""
     scores = scans.cosines(rows, positions, probe.query)
     for index, position in enumerate(positions):
         cosine = scores[index]
@@ -141,11 +142,11 @@ def _promise(rows: Rows, probe: Probe, positions: Array) -> Array:
 
 @kernel
 def _fill(rows: Rows, probe: Probe, pool: Pool, nominated: Array, seeds: int) -> None:
-    for position in scans.best(rows, nominated, _promise(rows, probe, nominated), len(nominated), -np.inf)[0]:
-        if pool.counts[0] < seeds:
+    for position in scans.best(rows, nominated, _rough_scores(rows, probe, nominated), len(nominated), -np.inf)[0]:
+        if pool.counts[SIZE] < seeds:
             admit_one(rows, pool, position)
     _find_centre(rows, pool, np.zeros(len(pool.centre), np.float32))
-    for slot in range(min(pool.counts[0], _CONVERSATIONS)):
+    for slot in range(min(pool.counts[SIZE], _CONVERSATIONS)):
         for direction in (1, -1):
             turn = k.turn_beside(rows, pool.candidates[slot].position, direction)
             for near in (turn, k.turn_beside(rows, turn, direction)):
@@ -156,17 +157,18 @@ def _fill(rows: Rows, probe: Probe, pool: Pool, nominated: Array, seeds: int) ->
         for kind in (keys.SUBJECT, keys.NAME):
             found = k.gather(rows, name | kind, len(holders), holders)
             for _ in range(found if found <= _NAMED else 0):
-                admit_one(rows, pool, take_first(rows, holders, found))
-    pool.counts[2] = pool.counts[0]
+                admit_one(rows, pool, _take_first(rows, holders, found))
+    pool.counts[SEEDS] = pool.counts[SIZE]
 
 
 @inner
 def _find_centre(rows: Rows, pool: Pool, total: Array) -> None:
     weights = 0.0
-    for slot in range(pool.counts[0] if len(total) else 0):
+    for slot in range(pool.counts[SIZE] if len(total) else 0):
         position = pool.candidates[slot].position
         codes, scale = k.vector(k.segment_of(rows, position), position)
-        weights, weight = weights + (scale > 0) / (4 + slot), np.float32(scale / (4 + slot))
+        weight = np.float32(scale / (4 + slot))
+        weights += (scale > 0) / (4 + slot)
         for index in range(len(total) if scale > 0 else 0):
             total[index] += weight * codes[index]
     for index in range(len(total) if weights else 0):
@@ -174,7 +176,7 @@ def _find_centre(rows: Rows, pool: Pool, total: Array) -> None:
 
 
 @inner
-def take_first(rows: Rows, holders: Array, found: int) -> int:
+def _take_first(rows: Rows, holders: Array, found: int) -> int:
     """Take out the gathered passage whose id hashes lowest: an order that does not depend on how they were loaded."""
     chosen = -1
     for index in range(found):

@@ -11,7 +11,7 @@ from evocant.recall.chances import softmax
 from evocant.recall.frontier import Frontier, Path, Reached
 from evocant.recall.match import Probe
 from evocant.recall.policy import Policy
-from evocant.recall.pool import Pool
+from evocant.recall.pool import SIZE, Pool
 from evocant.recall.step import progress, rate
 from evocant.recall.terms import FITTED_GROUPS, GROUP_OF, OWN_WIDTH, STEP_TERMS, STEP_WIDTH
 
@@ -55,12 +55,12 @@ def _gates(pool: Pool, slot: int) -> int:
 def _logits(
     rows: Rows, probe: Probe, pool: Pool, reached: Reached, tables: Array, promise: Promise, paths: Array
 ) -> tuple[Array, Array]:
-    logits, promises = np.empty((len(paths), pool.counts[0]), np.float32), np.zeros(len(paths))
-    values, shares = np.empty(STEP_WIDTH, np.float32), np.empty(pool.counts[0])
+    logits, promises = np.empty((len(paths), pool.counts[SIZE]), np.float32), np.zeros(len(paths))
+    values, shares = np.empty(STEP_WIDTH, np.float32), np.empty(pool.counts[SIZE])
     t, table = values.view(STEP_TERMS)[0], tables[min(paths.shape[1], 1)]
     for row, path in enumerate(paths):
         so_far = progress(rows, probe, pool, reached, path)
-        for slot in range(pool.counts[0]):
+        for slot in range(pool.counts[SIZE]):
             rate(rows, probe, pool, reached, so_far, slot, values, t)
             logits[row, slot] = _weigh(pool.own_values, values, table, _gates(pool, slot), slot)
         if len(path) and not pool.candidates[path[-1]].thread:

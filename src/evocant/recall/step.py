@@ -11,7 +11,7 @@ from evocant.index.segment import Array
 from evocant.recall.describe import standard
 from evocant.recall.frontier import Reached
 from evocant.recall.match import Probe
-from evocant.recall.pool import Pool
+from evocant.recall.pool import SIZE, Pool
 from evocant.recall.terms import STEP_TERMS, STEP_WIDTH, TIES
 
 
@@ -32,7 +32,7 @@ class Progress(NamedTuple):
 @kernel
 def step_terms(rows: Rows, probe: Probe, pool: Pool, reached: Reached, path: Array) -> Array:
     """A row of STEP_TERMS for the step from a path to each candidate."""
-    so_far, terms = progress(rows, probe, pool, reached, path), np.empty((pool.counts[0], STEP_WIDTH), np.float32)
+    so_far, terms = progress(rows, probe, pool, reached, path), np.empty((pool.counts[SIZE], STEP_WIDTH), np.float32)
     for slot in range(len(terms)):
         rate(rows, probe, pool, reached, so_far, slot, terms[slot], terms[slot].view(STEP_TERMS)[0])
     return terms
@@ -45,7 +45,8 @@ def progress(rows: Rows, probe: Probe, pool: Pool, reached: Reached, path: Array
         member, day = pool.candidates[slot], rows.day[pool.candidates[slot].position]
         words, names, subjects = words | member.words, names | member.names, subjects | member.subjects
         if day:
-            first_day, last_day = min(first_day, day) if first_day else day, max(last_day, day)
+            first_day = min(first_day, day) if first_day else day
+            last_day = max(last_day, day)
     rest, shares = 0.0, np.zeros(len(path))
     for word in range(len(probe.words)):
         rest += probe.idf[word] * (~words >> word & 1)
@@ -120,7 +121,8 @@ def _meaning(probe: Probe, pool: Pool, reached: Reached, so_far: Progress, slot:
     if rest == rest:
         for one, member in enumerate(so_far.path):
             t.likeness_last = reached.bonds[reached.row_of[member], slot].alike
-            rest, t.likeness = rest - so_far.shares[one] * t.likeness_last, max(t.likeness, t.likeness_last)
+            t.likeness = max(t.likeness, t.likeness_last)
+            rest -= so_far.shares[one] * t.likeness_last
         t.rest_dense = standard(probe, rest / so_far.rest_length + probe.mean)
 
 

@@ -1,4 +1,4 @@
-"""The names of the fitted terms. To add one, name it here, set it in `describe`, `evoke` or `step`, and refit."""
+"""The names of the fitted terms. To add one, name it here, set it in `describe`, `bonds` or `step`, and refit."""
 
 import numpy as np
 

@@ -1,5 +1,7 @@
 """The account of a step: which memory on its path it hangs from, and by what tie."""
 
+import math
+
 from evocant.analysis import keys
 from evocant.recall.activation import Arrival, Situation, from_cue
 from evocant.recall.frontier import Frontier, Path
@@ -13,6 +15,7 @@ class Trail:
     def __init__(self, situation: Situation, frontier: Frontier) -> None:
         self._situation, self._reached = situation, frontier.reached
         self._positions, self._candidates = frontier.positions, frontier.pool.candidates
+        self._own, self._given = frontier.pool.own, frontier.given
         self._known: dict[tuple[Path, int], tuple[Arrival, ...]] = {}
 
     def of(self, path: Path, slot: int) -> tuple[Arrival, ...]:
@@ -23,21 +26,27 @@ class Trail:
                 strength, arrival = self._tie(member, slot)
                 if strength >= strongest:
                     strongest, found = strength, (index, arrival)
-            self._known[path, slot] = (
-                (*self.of(path[: found[0]], path[found[0]]), found[1]) if found else self._first(slot)
-            )
+            if found:
+                index, arrival = found
+                self._known[path, slot] = (*self.of(path[:index], path[index]), arrival)
+            else:
+                self._known[path, slot] = (self._first(slot),)
         return self._known[path, slot]
 
-    def _first(self, slot: int) -> tuple[Arrival]:
+    def _first(self, slot: int) -> Arrival:
         position, match = self._positions.item(slot), self._situation.match
+        if slot < self._given:
+            return Arrival(position, "seed")
         arrival = self._told(None, position) or from_cue(match, position, self._candidates["words"].item(slot))
-        if arrival.via == "meaning" and self._candidates["thread"].item(slot):
-            near = match.by_meaning[:_NEAR].tolist()
-            if position not in near and any(
-                turn >= 0 and match.lexical[turn] for turn in self._candidates["beside"][slot]
-            ):
-                return (Arrival(position, "turn"),)  # it is the turns around it that match
-        return (arrival,)
+        if arrival.via != "meaning" or position in match.by_meaning[:_NEAR].tolist():
+            return arrival
+        beside = self._candidates["beside"][slot] if self._candidates["thread"].item(slot) else ()
+        if any(turn >= 0 and match.lexical[turn] for turn in beside):
+            return Arrival(position, "turn")  # it is the turns around it that match
+        if self._own["in_period"].item(slot):
+            return Arrival(position, "time")
+        unembedded = math.isnan(self._candidates["cosine"].item(slot))
+        return Arrival(position, "turn") if unembedded and len(beside) else arrival
 
     def _told(self, origin: int | None, position: int) -> Arrival | None:
         for influence in self._situation.influences:

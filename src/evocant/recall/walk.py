@@ -58,7 +58,8 @@ class Walk:
             paths = longer
             if len(self.levels) >= hops and len(paths):
                 going = np.array([self._goes_on(path) for path in paths.tolist()])
-                leads_to[:] = np.append(np.where(going, np.cumsum(going) - 1, -1), -1)[leads_to]
+                new_rows = np.where(going, np.cumsum(going) - 1, -1)
+                leads_to[:] = np.where(leads_to >= 0, new_rows[leads_to], -1)
                 paths, reach = paths[going], reach[going]
             if not len(paths):
                 return len(longer) > 0
@@ -102,10 +103,8 @@ class Walk:
             best = [(slot, tally.item(slot)) for slot in order[start : start + _NAMED_AT_ONCE]]
             steps: list[tuple[Path, int]] = [(tuple(paths[level][row]), slot) for slot, (_, _, level, row) in best]
             for (slot, (activation, _, level, row)), step, terms in zip(best, steps, self.scorer.terms(steps)):  # noqa: B905
-                for name, values in (
-                    ("foresight", foresight[level][row]),
-                    *self._offsets.get((level, row), {}).items(),
-                ):
+                added = {"foresight": foresight[level][row], **self._offsets.get((level, row), {})}
+                for name, values in added.items():
                     if value := values.item(slot):
                         terms[name] = value
                 arrivals = trail.of(*step)

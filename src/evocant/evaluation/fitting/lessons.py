@@ -45,12 +45,8 @@ def _choice(frontier: Frontier, path: Path, lesson: Lesson, logits: Array | None
     if logits is not None:
         kept[np.argsort(-logits)[: _RIVALS + len(path)]] = kept[list(keep)] = True
     kept[list(path)] = False
-    gates = (
-        8 * frontier.probe.manner.why
-        + 4 * bool(path)
-        + 2 * (candidates["thread"] != 0)
-        + np.isnan(candidates["cosine"])
-    )
+    turn, unembedded = candidates["thread"] != 0, np.isnan(candidates["cosine"])
+    gates = 8 * frontier.probe.manner.why + 4 * bool(path) + 2 * turn + unembedded
     return Choice(path, np.flatnonzero(kept), np.hstack([own[kept], step[kept]]), gates[kept], right[kept])
 
 
