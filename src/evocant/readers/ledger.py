@@ -26,7 +26,7 @@ class Stamp:
 
 @dataclass
 class Known:
-    """`notes` holds the file's `id`, the `options` it was read with, and whether it is `dangling` or `extracted`."""
+    """`notes` holds the file's `id`, its `options` and `inherited` readers, and if it is `dangling` or `extracted`."""
 
     root: str
     name: str

@@ -57,8 +57,10 @@ class Loader:
         source.namespace = self._writer.data.name
         unseen = {*file.known.ids, *file.known.stale} - {f"{file.id}#"} if file.known else set()
         job = _Job(file, source, dict(notes), unseen)
+        # The source is not told of inherited readers, so that they do not replace a private channel's members.
+        labels = replace(options, readers=options.readers or notes["inherited"]) if notes.get("inherited") else options
         for batch in _batches(job):
-            self._queue(job, self._distinct(job, [_labelled(memory, options) for memory in batch]))
+            self._queue(job, self._distinct(job, [_labelled(memory, labels) for memory in batch]))
         job.finished = True
         self._waiting.append((job, []))
 

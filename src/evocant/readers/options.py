@@ -33,7 +33,8 @@ class AddOptions:
     encoding: of text files that are not UTF-8 and have no byte-order mark.
     git: whether to read the commit log. By default, only if the folder is a repository's top.
     purge: forget memories whose file or record is gone.
-    readers, tags: given to every memory that is read. A record's own `readers` win.
+    readers, tags: given to every memory that is read. A record's own `readers` win. Files that are new in
+        a folder later inherit its `readers`.
     extract: derive entities, claims and relations, with this model or the configured one.
     ray: the address of a Ray cluster to analyse and embed on.
     """

@@ -13,6 +13,7 @@ from evocant.loading import Writer
 from evocant.model import InputError, ModelError, checks
 from evocant.readers import exports, folders, formats, planning
 from evocant.readers.catalog import Catalog
+from evocant.readers.inheritance import FolderReaders
 from evocant.readers.ledger import Known, Ledger
 from evocant.readers.loader import Loader
 from evocant.readers.options import AddOptions
@@ -66,10 +67,13 @@ class _Sync:
         self._root = path.parent if self._alone else path
         self._writer, self._options, self._report = writer, options, report
         self._ledger = Ledger(writer.data, str(self._root))
+        self._folders = FolderReaders(writer.data)
         given = {name: value for name in _REMEMBERED if (value := getattr(options, name))}
         self._given: dict[str, Any] = orjson.loads(orjson.dumps(given))
 
     def run(self, model: LanguageModel | None) -> None:
+        if self._options.readers and not self._alone:
+            self._folders.give(self._root, self._options.readers)
         known = self._ledger.read()
         names = self._names(known)
         if planning.take_over(self._ledger, self._root, set(names), known):
@@ -77,6 +81,7 @@ class _Sync:
         files = {file.name: file for file in self._files(names, known)}
         planning.follow_renames(files, known, self._root)
         planning.assign_ids(files, self._ledger, self._root)
+        self._folders.follow_moves(files.values(), self._root)
         self._load(files, known, extracting=model is not None)
         report = self._report
         unchanged = set(report.unchanged)
@@ -137,7 +142,8 @@ class _Sync:
             notes, old = self._notes(file, extracting), file.known
             # A document's title and relative links can depend on its name, and on the names of the others.
             affected = file.is_document and (file.name in moved or (arrivals and notes.get("dangling")))
-            if not old or file.changed or affected or (self._given and notes["options"] != old.notes.get("options")):
+            told = old and self._given and notes["options"] != old.notes.get("options")
+            if not old or file.changed or affected or told or notes.get("inherited") != old.notes.get("inherited"):
                 loader.load(file, notes)
             elif file.name not in self._report.renamed:
                 self._report.unchanged.append(file.name)
@@ -147,7 +153,9 @@ class _Sync:
 
     def _notes(self, file: File, extracting: bool) -> dict[str, Any]:
         before = dict(file.known.notes) if file.known else {}
-        notes = {"id": file.id, "options": before.get("options", {}) | self._given}
+        notes: dict[str, Any] = {"id": file.id, "options": before.get("options", {}) | self._given}
+        if not (notes["options"].get("readers") or before.get("inherited")):
+            notes["inherited"] = self._folders.of(self._root / file.name)
         return before | notes | ({"extracted": True} if extracting else {})
 
     def _move(self, files: Mapping[str, File], extracting: bool) -> set[str]:
