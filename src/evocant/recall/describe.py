@@ -196,7 +196,6 @@ def _time(rows: Rows, probe: Probe, pool: Pool, slot: int) -> None:
             common += probe.idf[word] * ((pool.candidates[slot].words & pool.candidates[rival].words) >> word & 1)
         alike = max(k.likeness(rows, position, pool.candidates[rival].position), 0.0) ** 2
         later = 1 if entry.at > other.at else -1
-        t.dated_recent += later / _RIVALS
         t.latest += later * common / probe.total / (2 + rival)
         t.updates, t.outdated = max(t.updates, alike * later), max(t.outdated, -alike * later)
 
@@ -244,7 +243,7 @@ def _neighbours(rows: Rows, probe: Probe, pool: Pool, slot: int, scratch: Array)
         earlier = k.turn_beside(rows, earlier, -1) if depth < 4 else -1
     t.opens_thread = 1 - depth / 4
     # Someone who asks about themselves wants what they said, and not what they were answered.
-    t.personal_asked, t.personal_opens = t.asked_words * probe.manner.personal, t.opens_thread * probe.manner.personal
+    t.personal_asked = t.asked_words * probe.manner.personal
 
 
 @inner

@@ -13,9 +13,9 @@ OWN = _groups(
     meaning="dense dense_z dense_rank dense_long dense_and_words typical",
     names="subject_named name_in_cue",
     conversation="words_before words_after asked_words window dense_before dense_before2 dense_after asked_dense"
-    " thread_words thread_dense thread_mass new_words personal_asked personal_opens",
+    " thread_words thread_dense thread_mass new_words personal_asked",
     author="by_author by_another author_asks author_answers_words author_answers_dense mentions_author",
-    time="in_period refers_to_period wants_time dated_recent latest outdated updates announces_change",
+    time="in_period refers_to_period wants_time latest outdated updates announces_change",
     salience="length continued later_part is_question opens_thread follows_question first_person mentions_time"
     " has_number wants_number has_names wants_name gives_reason personal_first addressed_second",
 )

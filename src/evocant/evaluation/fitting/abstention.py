@@ -10,7 +10,7 @@ import scipy.special
 from evocant.recall.match import Match
 from evocant.recall.support import ENOUGH, FAVOURABLE, signals
 
-_WRONGLY_REFUSED = 0.015  # the share of answerable cues left below ENOUGH
+_WRONGLY_REFUSED = 0.02  # the share of answerable cues left below ENOUGH
 _SHRINKAGE = 0.1
 _FEWEST = 50
 

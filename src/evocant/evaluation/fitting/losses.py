@@ -12,7 +12,7 @@ from evocant.recall.scoring import Promise
 from evocant.recall.terms import GATES, GROUP_OF, HELPFUL
 
 Loss = Callable[[Array], tuple[float, Array]]
-SHRINKAGE = 0.3, 1.5  # on the weights that always apply, and on the corrections under each other gate
+SHRINKAGE = 0.5, 2.5  # on the weights that always apply, and on the corrections under each other gate
 _AGAINST_SIGN = 4.0 * np.array([term in HELPFUL for term in GROUP_OF])
 _PROMISING = [list(GROUP_OF).index(term) for term in ("cue_left", "path_turn")]
 RANK_SHARE = 0.7  # how much of the walk's loss is for order, rather than for activations that are true probabilities
