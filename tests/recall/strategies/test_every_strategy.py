@@ -192,3 +192,14 @@ def test_every_setting_is_checked_and_named_when_wrong(name):
 def test_a_misspelt_setting_is_refused_with_a_hint(plain):
     with pytest.raises(EvocantError, match="Did you mean 'damping'"):
         plain.recall("ledger", strategy={"name": "pagerank", "dampening": 0.5})
+
+
+def test_the_terms_of_a_fanning_step_are_those_it_was_scored_with_although_the_pool_grew(twins):
+    def first_steps(hops):
+        settings = {"name": "fanning", "pool": 1, "seeds": ["m1", "m2"], "hops": hops}
+        hits = twins[0].recall("Ada Brook ledger outage", strategy=settings, min_activation=0, limit=50).hits
+        return {hit.id: hit.terms for hit in hits if hit.terms and "cost" not in hit.terms}
+
+    short, long = first_steps(1), first_steps(3)
+    assert long
+    assert all(terms == short[id] for id, terms in long.items())

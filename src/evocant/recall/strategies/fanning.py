@@ -103,14 +103,17 @@ class _Rule:
         self._settings, self._frontier, self._stated = settings, frontier, stated
         self._relevance = np.zeros(0)
         self._pulls: dict[int, Array] = {}
+        self._scored: dict[tuple[int, ...], dict[str, Array]] = {}
 
     def logits(self, paths: Array) -> tuple[Array, Array]:
-        sums = [np.sum(list(self._parts(path).values()), axis=0) for path in paths.tolist()]
+        level = {path: self._parts(path) for path in map(tuple, paths.tolist())}
+        self._scored |= level  # relevance is relative to the pool, which grows, so the parts cannot be had again
+        sums = [np.sum(list(parts.values()), axis=0) for parts in level.values()]
         return self._settings.sharpness * np.array(sums, np.float32), np.zeros(len(paths))
 
     def terms(self, steps: list[tuple[Path, int]]) -> list[dict[str, float]]:
-        parts, scale = {path: self._parts(path) for path in {path for path, _ in steps}}, self._settings.sharpness
-        return [{name: scale * v.item(slot) for name, v in parts[path].items() if v[slot]} for path, slot in steps]
+        scale, scored = self._settings.sharpness, [(self._scored[tuple(path)], slot) for path, slot in steps]
+        return [{name: scale * part.item(slot) for name, part in parts.items() if part[slot]} for parts, slot in scored]
 
     def _parts(self, path: Path) -> dict[str, Array]:
         s, frontier = self._settings, self._frontier
