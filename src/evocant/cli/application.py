@@ -100,6 +100,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except (EvocantError, OSError) as error:
         terminal.note(f"Error: {error}", "red")
         sys.exit(1)
+    except SystemExit as ending:
+        if arguments is None and words[:1] == ["recall"] and not ending.code:
+            sys.stderr.flush()
+            os._exit(0)  # all is closed and written, and taking the libraries down would add 6% to the run
+        raise
 
 
 def _print_version(wanted: bool) -> None:
