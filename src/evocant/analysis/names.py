@@ -48,7 +48,8 @@ def names(sentence: str) -> dict[int, int]:
             if found.get(key) != WHOLE:
                 found[key] = weight
     odd = " ".join([run for run in sentence.split() if not (run.isalpha() and run[1:].islower())])
-    for identifier in _IDENTIFIER.findall(odd) + [a or b for a, b in _QUOTED.findall(sentence)]:
+    quoted = _QUOTED.findall(sentence) if "`" in sentence or not sentence.isascii() else []
+    for identifier in _IDENTIFIER.findall(odd) + [a or b for a, b in quoted]:
         if key := name(identifier):
             found[key] = WHOLE
     return found

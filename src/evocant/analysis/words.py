@@ -43,13 +43,13 @@ def fold(text: str) -> str:
 def word(token: str) -> Word:
     if not hasattr(_stemmers, "english"):
         _stemmers.english = Stemmer.Stemmer("english", 0)
-    folded = _CLITIC.sub("", fold(token).replace("’", "'"))
+    folded = fold(token) if token.isalnum() else _CLITIC.sub("", fold(token).replace("’", "'"))
     acronym = len(token) > 1 and token.isupper() and folded in ("it", "us", "who")
     stop = (folded in STOP and not acronym) or folded in _PARTICLES
     stem = (
         (folded.lstrip("0") or "0") if folded.isdigit() else _stemmers.english.stemWord(BASE_FORMS.get(folded, folded))
     )  # ADR-007 is adr 7
-    return Word(keys.term(stem), stop, token[0].isupper(), bool(_UNSPACED.match(token)))
+    return Word(keys.term(stem), stop, token[0].isupper(), not token.isascii() and bool(_UNSPACED.match(token)))
 
 
 def words(text: str) -> list[Word]:
@@ -70,7 +70,8 @@ def _by_run(runs: list[str]) -> list[tuple[Word, ...]]:
 
 
 def _within(run: str) -> tuple[Word, ...]:
-    return tuple(map(word, TOKEN.findall(run)))
+    plain = run.isascii() and run.isalnum() and len(run) <= 64  # a token as it stands
+    return (word(run),) if plain else tuple(map(word, TOKEN.findall(run)))
 
 
 _common = lru_cache(maxsize=100_000)(_within)  # most of what stands between two spaces has been seen before
