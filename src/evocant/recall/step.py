@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from evocant.index import kernels as k
 from evocant.index.compiling import allocating, inner, kernel
 from evocant.index.kernels import Record, Rows
 from evocant.index.segment import Array
@@ -82,7 +83,7 @@ def rate(
     if len(so_far.path):
         _meaning(probe, pool, reached, so_far, slot, t)
         _ties(reached, so_far.path, slot, values, t)
-        _setting(rows, pool, reached, so_far, slot, t)
+        _setting(rows, probe, pool, reached, so_far, slot, t)
         _stop(rows, probe, pool, so_far.path, t)
 
 
@@ -141,7 +142,7 @@ def _ties(reached: Reached, path: Array, slot: int, values: Array, t: Record) ->
 
 
 @inner
-def _setting(rows: Rows, pool: Pool, reached: Reached, so_far: Progress, slot: int, t: Record) -> None:
+def _setting(rows: Rows, probe: Probe, pool: Pool, reached: Reached, so_far: Progress, slot: int, t: Record) -> None:
     """Where and when a candidate stands, beside the memories on the path."""
     candidate = pool.candidates[slot]
     for member in so_far.path:
@@ -149,6 +150,12 @@ def _setting(rows: Rows, pool: Pool, reached: Reached, so_far: Progress, slot: i
         t.same_subject = max(t.same_subject, here.subject != 0 and here.subject == candidate.subject)
         t.same_thread = max(t.same_thread, here.thread != 0 and here.thread == candidate.thread)
         t.adjacent, t.next_but_one = max(t.adjacent, apart == 1), max(t.next_but_one, apart == 2)
+        if (
+            apart == 1
+            and not probe.manner.personal
+            and k.spoken_before(rows.entries[here.position], rows.entries[candidate.position])
+        ):
+            t.answers = max(t.answers, pool.own[member].is_question * pool.own[member].cover)
     day = rows.day[candidate.position] if so_far.first_day else 0
     if day:
         t.earlier, t.later = day <= so_far.first_day, day > so_far.last_day

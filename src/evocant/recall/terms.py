@@ -31,7 +31,7 @@ PATH = _groups(
     meaning="rest_dense likeness likeness_last",
     names="subject_open name_open same_subject",
     ties="tie_to_last tied_and_rest tied_and_near",
-    conversation="adjacent next_but_one same_thread",
+    conversation="answers adjacent next_but_one same_thread",
     time="earlier later close_in_time",
     distance="bias hop cue_left several asks_when personal path_turn path_reason",
 )
@@ -47,7 +47,7 @@ HELPFUL = _groups(
     words="bm25 bm25_rank cover cover_sentence cue_phrases title_cover cue_in_title rest_bm25 rest_cover rest_rarest",
     meaning="dense dense_z dense_rank rest_dense",
     names="subject_named subject_open name_open",
-    setting="window asked_words asked_dense thread_words thread_dense by_author in_period refers_to_period",
+    setting="answers window asked_words asked_dense thread_words thread_dense by_author in_period refers_to_period",
     ties="forward forward_steered backward shared shared_steered title_in_text title_steered"
     " shared_words shared_phrases rarest_shared shared_rare",
 ).keys()
