@@ -184,8 +184,8 @@ def details(segment: Record, position: int, key_index: int) -> tuple[int, int]:
     for index in range(end - start if key_index >= 0 else 0):  # counting vectorises, so it beats a binary search
         below = np.int32(below + np.int32(forward[index] < sought))
     if below < end - start and forward[below] == key_index:
-        packed = signed(pointer(segment.details, np.uint32)[start + below])
-        return packed >> 16, packed & 0xFFFF
+        _, value, sentences = holding(segment, start + below)
+        return value, sentences
     return 0, 0
 
 

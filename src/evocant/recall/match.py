@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 
 from evocant.analysis import keys
-from evocant.analysis.packing import AUTHOR
+from evocant.analysis.packing import author_key
 from evocant.index import kernels as k
 from evocant.index import scans
 from evocant.index.compiling import inner, kernel
@@ -24,7 +24,6 @@ HUB = 512  # a name is counted up to here; past it, all hubs are alike
 # A view with few passages cannot show what an ordinary cosine is, so it starts from this many typical ones.
 _PRIOR_COUNT, _PRIOR_MEAN, _PRIOR_SPREAD = 8, 0.08, 0.1
 _WIDER = 20  # times as many matches are sought when the best are crowded
-_joined = inner(keys.joined)
 Best = TypeVar("Best", bound=tuple[Any, ...])  # positions come first
 
 
@@ -75,14 +74,20 @@ class Match:
         return {token: places[key] for key, token in self.cue.words.items() if key in places}
 
     @property
+    def absent_idf(self) -> float:
+        """The idf of one word that the view does not hold."""
+        return math.log(2 * self.view.size + 2)
+
+    @property
     def unknown(self) -> float:
         """The idf of the absent words."""
-        return len(self.absent) * math.log(2 * self.view.size + 2)
+        return len(self.absent) * self.absent_idf
 
     @classmethod
     def of(cls, view: View, cue: Cue, most: int = 200) -> Self:
         rows, typed, query = view.passages, list(cue.words.values()), view.query(cue.vector)
-        places, words, authors, idf, fans, absent = _weigh_words(rows, np.array(list(cue.words), np.int64), view.size)
+        asked, as_authors = np.array(list(cue.words), np.int64), np.array(list(map(author_key, cue.words)), np.int64)
+        places, words, authors, idf, fans, absent = _weigh_words(rows, asked, as_authors, view.size)
         lexical = scans.bm25(rows, np.concatenate([words, authors]), np.concatenate([idf, idf]), view.average_length)
         by_words, top_words = _uncrowded(view, partial(view.best, lexical), most)
         by_meaning, top_cosines, moments = _uncrowded(view, partial(view.nearest, query), most)
@@ -116,14 +121,16 @@ class Match:
 
 
 @kernel
-def _weigh_words(rows: Rows, asked: Array, size: int) -> tuple[Array, Array, Array, Array, Array, Array]:
+def _weigh_words(
+    rows: Rows, asked: Array, as_authors: Array, size: int
+) -> tuple[Array, Array, Array, Array, Array, Array]:
     """The places in `asked` of its rarest words that the view holds, as text or in an author's name; then their keys,
     author keys, idf and fans; and the words that it does not hold.
     """
     holders, authors, absent = np.empty(len(asked), np.int64), np.empty(len(asked), np.int64), np.empty_like(asked)
     places, found, missing = np.empty(MOST_WORDS + 1, np.int64), 0, 0
     for index, word in enumerate(asked):
-        author = _joined(AUTHOR, word) | keys.FIELD
+        author = as_authors[index]
         written = k.count(rows, author, size)
         holders[index] = min(k.count(rows, word, size) + written, size)
         authors[index] = author if written else 0

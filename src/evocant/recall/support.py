@@ -39,7 +39,7 @@ def signals(match: Match) -> tuple[str, dict[str, float]]:
     unknown = set(match.absent)
     if match.cue.periods:  # a date is matched by `at`, and need not be written anywhere
         unknown &= set(content(dates.undated(abridged(match.cue.text))))
-    asked, length = probe.total + len(unknown) * math.log(2 * view.size + 2), len(probe.words) + len(unknown)
+    asked, length = probe.total + len(unknown) * match.absent_idf, len(probe.words) + len(unknown)
     best, words, phrases = _most_held(view.passages, match.by_words[:_INSPECTED], probe.words, probe.idf, probe.phrases)
     first_person, turns = _voice(view.passages, match.by_words[:_INSPECTED], match.by_meaning[:_INSPECTED])
     names, spans = zip(probe.names.tolist(), probe.name_weights.tolist(), strict=True), match.cue.spans

@@ -202,6 +202,6 @@ class Links(Influence):
         match = self._situation.match
         known = dict(zip(match.probe.words.tolist(), match.probe.idf.tolist(), strict=True))
         words = np.array(list(match.cue.words)[-64:], np.int64)
-        weights = np.array([known.get(word, math.log(2 * self._view.size + 2)) for word in words.tolist()])
+        weights = np.array([known.get(word, match.absent_idf) for word in words.tolist()])
         held = scans.frequencies(self._view.links, words, 1) > 0
         return words[held], weights[held] / max(weights.sum(), 1e-6)

@@ -51,7 +51,7 @@ def records(experience: Experience, match: Match) -> tuple[Array, Array]:
     """
     view, probe = match.view, match.probe
     text, listed = tracing.cue_keys(match.cue.text)
-    known, unknown = dict(zip(probe.words.tolist(), probe.idf.tolist(), strict=True)), math.log(2 * view.size + 2)
+    known, unknown = dict(zip(probe.words.tolist(), probe.idf.tolist(), strict=True)), match.absent_idf
     listed.sort(key=lambda word: -known.get(word, unknown))
     words, idf = np.array(listed, np.int64), np.array([known.get(word, unknown) for word in listed], np.float64)
     best = np.concatenate([match.by_words[:_BEST_MATCHES], match.by_meaning[:_BEST_MATCHES]])
